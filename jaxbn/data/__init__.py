@@ -1,0 +1,1 @@
+"""Tables in: files, frames and arrays become integer codes."""

@@ -1,0 +1,47 @@
+"""How jaxbn tells users of their mistakes, and the checks that many settings share."""
+
+import difflib
+import math
+import warnings
+from collections.abc import Collection, Iterable
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """The data, an option or a constraint cannot be used. The message says why."""
+
+
+class JaxbnWarning(UserWarning):
+    """Something about the data or the machine that may not be what the user meant."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, JaxbnWarning, stacklevel=2)
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    """Quote the first few names."""
+    quoted = [repr(name) for name in names]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def unknown(kind: str, name: object, known: Collection[object]) -> InputError:
+    spelt = {str(option).lower(): option for option in known}
+    near = difflib.get_close_matches(str(name).lower(), spelt, n=1)
+    hint = f"did you mean {spelt[near[0]]!r}?" if near else f"choose from {listed(known, 16)}"
+    return InputError(f"unknown {kind} {name!r}; {hint}")
+
+
+def check_whole(name: str, value: object, least: int, most: float = math.inf) -> None:
+    if not isinstance(value, Integral):
+        raise InputError(f"{name} must be a whole number, not {value!r}")
+    check_number(name, value, least, most)
+
+
+def check_number(name: str, value: object, least: float, most: float = math.inf) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise InputError(f"{name} must be a number, not {value!r}")
+    if not least <= float(value) <= most:
+        bounds = f"at least {least}" if most == math.inf else f"from {least} to {most:,}"
+        raise InputError(f"{name} must be {bounds}, not {value}")

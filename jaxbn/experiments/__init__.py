@@ -1,0 +1,1 @@
+"""Benchmark networks and their samples."""

@@ -1,0 +1,1 @@
+"""Results out: equivalence classes, metrics and fitted models."""

@@ -1,0 +1,1 @@
+"""The methods: each a composition of operators, with its settings."""

@@ -1,0 +1,23 @@
+"""The pairs of variables that a genetic search may join."""
+
+import jax
+import numpy as np
+
+from jaxbn.scoring.association import pairwise_association
+from jaxbn.search.problem import Problem
+from jaxbn_kernels.genotypes import Genome
+
+ROWS_PER_DEGREE_OF_FREEDOM = 10  # with fewer, the G-test is not trusted and the pair is kept
+
+
+def find_genome(problem: Problem, test_level: float) -> Genome:
+    """The loci are the pairs that test as dependent and that the constraints leave open."""
+    association = pairwise_association(problem.scorer)
+    freedom = np.asarray(association.degrees_of_freedom)
+    untestable = problem.table.rows_for_child.max() < ROWS_PER_DEGREE_OF_FREEDOM * freedom
+    dependent = np.asarray(association.p_value) < test_level
+    arcs = (dependent | untestable) & np.asarray(problem.constraints.optional)
+    pairs = np.argwhere(np.triu(arcs | arcs.T)).astype(np.int32)
+    loci = np.pad(pairs, ((0, arcs.size // 2 - len(pairs)), (0, 0)))
+    parts = jax.device_put((arcs, loci, np.int32(len(pairs))))
+    return Genome(*parts, association.mi, association.nmi)

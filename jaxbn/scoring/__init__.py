@@ -1,0 +1,1 @@
+"""Families to scores, on top of the kernels."""

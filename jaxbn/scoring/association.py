@@ -1,0 +1,25 @@
+"""How strongly each pair of columns is related."""
+
+import numpy as np
+
+from jaxbn.scoring.packing import pad_nodes
+from jaxbn.scoring.scorer import Scorer
+from jaxbn.scoring.scores import penalised_likelihood, score_quantum
+from jaxbn_kernels.association import Association, associate
+
+
+def pairwise_association(scorer: Scorer) -> Association:
+    """Identifiers count as related to nothing: they would be every column's strongest partner."""
+    table = scorer.table
+    likelihood = penalised_likelihood(table, penalty_weight=0)
+    states = np.where(table.is_identifier, 1, table.states)
+    pairs = np.outer(states > 1, states > 1) & ~np.eye(table.nodes, dtype=bool)
+    # Without masks, both ends of a pair gain the same.
+    families = np.argwhere(np.tril(pairs) if table.masks is None else pairs).astype(np.int32)
+    alone = scorer.families(np.arange(table.nodes, dtype=np.int32)[:, None], likelihood)
+    child, parent = families.T
+    gain = np.zeros(pairs.shape)
+    gain[parent, child] = scorer.families(families, likelihood) - alone[child]
+    gain[gain <= 2 * score_quantum(table)] = 0  # rounding, which nMI would blow up
+    rows = table.rows_for_child.astype(np.float64)
+    return associate(pad_nodes(gain), pad_nodes(states, 1).astype(np.int32), pad_nodes(rows))

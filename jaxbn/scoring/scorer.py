@@ -1,0 +1,65 @@
+"""Scores of whole populations, counting only the families that were not seen before."""
+
+import numpy as np
+from jaxtyping import Bool, Float64, Int32
+
+from jaxbn.data.table import Table
+from jaxbn.devices import Device
+from jaxbn.scoring.packing import bucket, pack_table, padded_nodes
+from jaxbn_kernels.cache import Cache, empty_cache, look_up, store_and_total
+from jaxbn_kernels.families import families_of, score_families
+from jaxbn_kernels.scores import FamilyScore, graph_scores
+from jaxbn_kernels.types import NOBODY, Graphs, Scores
+
+MOST_CACHE_BYTES = 2**27
+_SLOTS_PER_FAMILY = 16  # few enough live families share a slot
+
+
+class Scorer:
+    """Scores batches of `pop` graphs whose nodes have at most `max_parents` parents."""
+
+    def __init__(
+        self, table: Table, score: FamilyScore, device: Device, pop: int, max_parents: int
+    ) -> None:
+        self.table, self.score = table, score
+        self.width = bucket(max(8, max_parents + 1))
+        self._packed = pack_table(table)
+        self._batch = pop * padded_nodes(table.nodes)
+        self._scratch_bytes = device.scratch_bytes
+        self._cache: Cache | None = None
+
+    def __call__(self, graphs: Graphs) -> Scores:
+        """Stays on the device: nothing here waits for it."""
+        families = families_of(graphs, self.width)
+        # The kernels reuse the cache's memory, so an interrupted call must not leave it behind.
+        cache, self._cache = self._cache or self._new_cache(), None
+        cache, lookup = look_up(cache, families)
+        counted = score_families(self._packed, self.score, families, lookup.new, self._scratch_bytes)
+        self._cache, scores = store_and_total(cache, families, lookup, counted, graphs.shape[1])
+        return scores
+
+    def graph(self, graph: Bool[np.ndarray, "node node"]) -> float:
+        """The score of one graph that is on the host."""
+        child, parent = np.nonzero(graph.T)
+        members = np.full((padded_nodes(len(graph)), self.width), NOBODY, np.int32)
+        members[:, 0] = np.arange(len(members))
+        members[child, 1 + np.arange(len(child)) - np.searchsorted(child, child)] = parent
+        return float(np.asarray(graph_scores(self.families(members, self.score)[None]))[0])
+
+    def families(
+        self, members: Int32[np.ndarray, "family member"], score: FamilyScore
+    ) -> Float64[np.ndarray, "family"]:
+        """Any number of families, child first, through the program that scores the population."""
+        scores = [np.zeros(0)]
+        for start in range(0, len(members), self._batch):
+            part = members[start : start + self._batch]
+            batch = np.full((self._batch, self.width), NOBODY, np.int32)
+            batch[: len(part), : part.shape[1]] = part
+            wanted = np.arange(self._batch) < len(part)
+            counted = score_families(self._packed, score, batch, wanted, self._scratch_bytes)
+            scores.append(np.asarray(counted)[: len(part)])
+        return np.concatenate(scores)
+
+    def _new_cache(self) -> Cache:
+        affordable = bucket(MOST_CACHE_BYTES // (4 * self.width + 12) + 1) // 2
+        return empty_cache(min(bucket(_SLOTS_PER_FAMILY * self._batch), affordable), self.width)

@@ -1,0 +1,1 @@
+"""What every population method shares: the loop, constraints and repair."""

@@ -1,0 +1,1 @@
+"""Breaking cycles on the host, for all the cyclic graphs of a population at once."""

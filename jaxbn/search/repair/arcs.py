@@ -1,0 +1,62 @@
+"""Many graphs as one list of arcs, which is how repairs see them."""
+
+from enum import IntEnum
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from jaxtyping import Bool, Float64, Int8, Integer
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+Indices: TypeAlias = Integer[np.ndarray, "arc"]
+Flags: TypeAlias = Bool[np.ndarray, "arc"]
+Fates: TypeAlias = Int8[np.ndarray, "arc"]
+
+
+class Fate(IntEnum):
+    KEEP = 0
+    DELETE = 1
+    FLIP = 2
+
+
+class Arcs(NamedTuple):
+    """The arcs of a batch of graphs, with what a repair may want to know of each."""
+
+    graph: Indices
+    parent: Indices
+    child: Indices
+    required: Flags
+    reversible: Flags
+    mi: Float64[np.ndarray, "arc"]
+    nmi: Float64[np.ndarray, "arc"]
+
+    def ends(self) -> tuple[Indices, Indices]:
+        """Tails and heads in one large graph, of which each graph of the batch is a part."""
+        first = self.graph * (1 + max(self.parent.max(), self.child.max()))
+        return first + self.parent, first + self.child
+
+
+def strongest_first(
+    rng: np.random.Generator, strength: Float64[np.ndarray, "arc"], required: Flags
+) -> Indices:
+    """An order of the arcs: required ones, then by falling strength, with ties at random."""
+    shuffled = rng.permutation(len(strength))
+    return shuffled[np.argsort(np.where(required, -np.inf, -strength)[shuffled], kind="stable")]
+
+
+def renumbered(tail: Indices, head: Indices) -> tuple[Indices, Indices]:
+    """The same graph without the nodes that no arc touches."""
+    touched = np.zeros(1 + max(tail.max(), head.max()), bool)
+    touched[tail] = touched[head] = True
+    number = np.cumsum(touched) - 1
+    return number[tail], number[head]
+
+
+def knots(tail: Indices, head: Indices) -> Indices:
+    """For each arc on a cycle, a label of its strongly connected component; -1 for the rest."""
+    if len(tail) == 0:
+        return tail
+    nodes = 1 + max(tail.max(), head.max())
+    graph = csr_array((np.ones(len(tail)), (tail, head)), shape=(nodes, nodes))
+    _, label = connected_components(graph, connection="strong")
+    return np.where(label[tail] == label[head], label[tail], -1)

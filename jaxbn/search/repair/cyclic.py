@@ -1,0 +1,55 @@
+"""The round trip: cyclic graphs go to the host as arcs, and only the changes come back."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import jax
+import numpy as np
+
+from jaxbn.search.problem import Problem
+from jaxbn.search.repair.arcs import Arcs, Fate, Fates
+from jaxbn_kernels.edits import write_arcs
+from jaxbn_kernels.families import families_of
+from jaxbn_kernels.reachability import has_cycle
+from jaxbn_kernels.types import NOBODY, Graphs, PairValues, RandomKey
+
+Repair: TypeAlias = Callable[[np.random.Generator, Arcs], Fates]
+
+
+def repair_cyclic(
+    key: RandomKey, graphs: Graphs, repair: Repair, problem: Problem, mi: PairValues, nmi: PairValues
+) -> tuple[Graphs, int]:
+    """Repair the graphs that have a cycle, and say how many did. This uses up `graphs`."""
+    pop, nodes, _ = graphs.shape
+    on_device = has_cycle(graphs), families_of(graphs, problem.scorer.width), jax.random.key_data(key)
+    is_cyclic, families, seed = jax.device_get(on_device)
+    cyclic = np.flatnonzero(is_cyclic)
+    if len(cyclic) == 0:
+        return graphs, 0
+
+    parents = families.reshape(pop, nodes, -1)[cyclic, :, 1:]
+    place = np.flatnonzero(parents != NOBODY)
+    graph, child = np.divmod(place // parents.shape[2], nodes)
+    parent = parents.ravel()[place].astype(np.int64)
+    arc, reverse = parent * nodes + child, child * nodes + parent
+    arcs = Arcs(
+        graph,
+        parent,
+        child,
+        required=problem.required.take(arc),
+        reversible=np.asarray(problem.constraints.optional).take(reverse),
+        mi=np.asarray(mi).take(arc),
+        nmi=np.asarray(nmi).take(arc),
+    )
+    fates = np.asarray(repair(np.random.default_rng(seed), arcs))
+
+    owner, absent = cyclic[graph], np.zeros_like(graph)
+    removed = np.stack([owner, parent, child, absent])[:, fates != Fate.KEEP]
+    added = np.stack([owner, child, parent, absent + 1])[:, fates == Fate.FLIP]
+    size = 16 * nodes
+    for edits in (removed, added):  # apart: a flip may land on an arc that was itself removed
+        padded = np.full((4, -(-edits.shape[1] // size) * size), pop, np.int32)
+        padded[:, : edits.shape[1]] = edits
+        for start in range(0, padded.shape[1], size):
+            graphs = write_arcs(graphs, padded[:, start : start + size])
+    return graphs, len(cyclic)

@@ -1,0 +1,72 @@
+"""DM-GABN's repair.
+
+Neither a deletion nor a flip within a knot (a strongly connected component) puts another arc on a
+cycle. So the paper's loop visits arcs once, weakest first, and splits into steps that batch well.
+"""
+
+import numpy as np
+
+from jaxbn.search.repair.arcs import (
+    Arcs,
+    Fate,
+    Fates,
+    Flags,
+    Indices,
+    knots,
+    renumbered,
+    strongest_first,
+)
+from jaxbn.search.repair.insertion import closes_cycle
+
+
+def flip_delete_restore(rng: np.random.Generator, arcs: Arcs, flip_threshold: float) -> Fates:
+    fates = np.zeros(len(arcs.graph), np.int8)
+    tail, head = arcs.ends()
+    knot = knots(tail, head)
+    ranked = np.flatnonzero(knot >= 0)
+    if len(ranked) == 0:
+        return fates
+    ranked = ranked[strongest_first(rng, arcs.nmi[ranked], arcs.required[ranked])]
+    arcs, knot = Arcs(*(column[ranked] for column in arcs)), knot[ranked]
+    tail, head = renumbered(tail[ranked], head[ranked])
+
+    # The weakest arc of a cycle is still on it when its turn comes.
+    weakest_of_a_cycle = closes_cycle(knot, tail, head, insert_closers=True)
+    strong = arcs.required | (arcs.nmi >= flip_threshold)
+    fate, stuck = _flip_strong_arcs(arcs, tail, head, strong, weakest_of_a_cycle)
+    # Where flipping fails, the graph starts again as it came in, and only deletes.
+    deleted = weakest_of_a_cycle & (~strong | stuck[arcs.graph])
+    fate = np.where(deleted, Fate.DELETE, np.where(stuck[arcs.graph], Fate.KEEP, fate))
+
+    flipped = fate == Fate.FLIP
+    tail, head = np.where(flipped, head, tail), np.where(flipped, tail, head)
+    order = np.argsort(fate == Fate.DELETE, kind="stable")  # restoring is inserting them last
+    blocked = closes_cycle(knot[order], tail[order], head[order], insert_closers=False)
+    fates[ranked[flipped]] = Fate.FLIP
+    fates[ranked[order[blocked]]] = Fate.DELETE
+    return fates
+
+
+def _flip_strong_arcs(
+    arcs: Arcs, tail: Indices, head: Indices, strong: Flags, weakest_of_a_cycle: Flags
+) -> tuple[Fates, Flags]:
+    """Each round takes the weakest untried arc of every knot. Also tells which graphs are stuck."""
+    fate = np.zeros(len(tail), np.int8)
+    stuck = np.zeros(arcs.graph.max() + 1, bool)
+    # These are sure to be flipped, and for good: a cycle among them spares us the rounds.
+    sure = np.flatnonzero(weakest_of_a_cycle & strong & arcs.reversible)
+    stuck[arcs.graph[sure[knots(tail[sure], head[sure]) >= 0]]] = True
+
+    tail, head = tail.copy(), head.copy()
+    live = np.flatnonzero(strong)
+    while len(live := live[~stuck[arcs.graph[live]] & (fate[live] != Fate.DELETE)]):
+        knot = knots(tail[live], head[live])
+        live, knot = live[knot >= 0], knot[knot >= 0]
+        untried = (fate[live] == Fate.KEEP) & ~arcs.required[live]
+        weakest = np.full(knot.max(initial=0) + 1, -1)
+        np.maximum.at(weakest, knot[untried], live[untried])
+        stuck[arcs.graph[live[weakest[knot] < 0]]] = True
+        chosen = weakest[weakest >= 0]
+        fate[chosen] = np.where(arcs.reversible[chosen], Fate.FLIP, Fate.DELETE)
+        tail[chosen], head[chosen] = head[chosen], tail[chosen]
+    return fate, stuck

@@ -1,0 +1,169 @@
+"""Exact, weighted counts of a family's cells, in three forms for three sizes of family.
+
+A column of r states is stored as ceil(log2 r) bit planes. The planes of a family, the child's
+first, spell each row's cell number. Cells that spell no state stay at zero.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Float64, Int32, UInt32
+
+from jaxbn_kernels.bits import WORD, unpack
+from jaxbn_kernels.types import NOBODY, Families
+
+PLANES_PER_REFINEMENT = 4
+
+
+class PackedTable(NamedTuple):
+    """A table as bit planes over its rows. The 32 rows of a word share one weight."""
+
+    planes: UInt32[Array, "plane word"]  # the last plane is all zeros
+    first_plane: Int32[Array, "node"]
+    states: Int32[Array, "node"]
+    weights: UInt32[Array, "word"]
+    masks: UInt32[Array, "node word"]  # the rows that count when this node is the child
+
+
+class FamilyCounts(NamedTuple):
+    """All that a score sees of each family. Counts come in no set order, among zeros."""
+
+    cells: Int32[Array, "family cell"]  # N_jk
+    configurations: Int32[Array, "family cell"]  # N_j
+    child: Int32[Array, "family"]
+    child_states: Float64[Array, "family"]  # r
+    parent_states: Float64[Array, "family"]  # q, a float because it may pass 2**64
+
+
+def member_states(table: PackedTable, families: Families) -> Int32[Array, "family member"]:
+    return table.states.at[families].get(mode="fill", fill_value=1)
+
+
+def member_planes(table: PackedTable, families: Families) -> Int32[Array, "family member"]:
+    """How many bit planes each member has: ceil(log2 r)."""
+    return WORD - lax.clz(member_states(table, families) - 1)
+
+
+def count_by_popcount(table: PackedTable, families: Families, depth: int) -> FamilyCounts:
+    """For at most `depth` planes. A cell is an AND of planes; time is 2**depth * rows / 32."""
+    planes = _planes(table, families, jnp.arange(depth, dtype=jnp.int32))
+    low = _conjunctions(planes[:, : depth // 2]) & table.masks[families[:, 0], None]
+    high = _conjunctions(planes[:, depth // 2 :])
+    # Without the barrier XLA would build both halves again for every cell.
+    low, high = lax.optimization_barrier((low, high))
+    terms = lax.population_count(high[:, :, None] & low[:, None]) * table.weights
+    # XLA's CPU backend cuts a plain sum into a slow tree, but leaves a sum of two operands alone.
+    halves = lax.reduce(
+        tuple(jnp.split(terms, 2, axis=1)),
+        (jnp.uint32(0), jnp.uint32(0)),
+        lambda a, b: (a[0] + b[0], a[1] + b[1]),
+        dimensions=(3,),
+    )
+    cells = jnp.concatenate(halves, axis=1).reshape(len(families), -1)
+    return _from_cells(table, families, cells.astype(jnp.int32))
+
+
+def count_by_histogram(table: PackedTable, families: Families, depth: int) -> FamilyCounts:
+    """For at most `depth` planes. Each row adds to its cell; time is rows + 2**depth."""
+    cell = _numbers(_planes(table, families, jnp.arange(depth, dtype=jnp.int32)))
+    return _from_cells(table, families, _histogram(cell, _weights(table, families), 2**depth))
+
+
+def count_by_refinement(table: PackedTable, families: Families) -> FamilyCounts:
+    """For any family. Time and memory follow the rows, never the product of the states.
+
+    Rows that agree so far share a label, the index of one of them. Every few planes split the
+    groups further, so a label always stays below the number of rows.
+    """
+    weights = _weights(table, families)
+    rows = weights.shape[1]
+    family = jnp.arange(len(families), dtype=jnp.int32)[:, None]
+    row = jnp.arange(rows, dtype=jnp.int32)
+
+    def refine(carry: tuple[Array, Array], members: Families) -> tuple[tuple[Array, Array], Array]:
+        def split(step: Int32[Array, ""], carry: tuple[Array, Array]) -> tuple[Array, Array]:
+            labels, leaders = carry
+            at = step * PLANES_PER_REFINEMENT + jnp.arange(PLANES_PER_REFINEMENT, dtype=jnp.int32)
+            group = (labels << PLANES_PER_REFINEMENT) | _numbers(_planes(table, members, at))
+            # Whichever row wins the write will do, and stale entries are never read.
+            leaders = leaders.at[family, group].set(row, mode="promise_in_bounds")
+            return leaders.at[family, group].get(mode="promise_in_bounds"), leaders
+
+        depth = member_planes(table, members).sum(1, dtype=jnp.int32).max()
+        carry = lax.fori_loop(jnp.int32(0), -(-depth // PLANES_PER_REFINEMENT), split, carry)
+        return carry, _histogram(carry[0], weights, rows)
+
+    is_child = jnp.arange(families.shape[1]) == 0
+    parents_then_child = jnp.where(jnp.stack([~is_child, is_child])[:, None], families, NOBODY)
+    leaders = jnp.zeros((len(families), rows << PLANES_PER_REFINEMENT), jnp.int32)
+    _, (configurations, cells) = lax.scan(
+        refine, (jnp.zeros_like(weights), leaders), parents_then_child
+    )
+    return _describe(table, families, cells, configurations)
+
+
+def _planes(
+    table: PackedTable, families: Families, positions: Int32[Array, "depth"]
+) -> UInt32[Array, "family depth word"]:
+    """The planes at these positions of each family's list of planes; zeros past its end."""
+    sizes = member_planes(table, families)
+    earlier = jnp.tri(families.shape[1], k=-1, dtype=bool)
+    starts = jnp.where(earlier, sizes[:, None], 0).sum(2, dtype=jnp.int32)
+    offset = positions[:, None] - starts[:, None]
+    inside = (offset >= 0) & (offset < sizes[:, None])
+    first = table.first_plane.at[families].get(mode="clip")
+    plane = jnp.where(inside, first[:, None] + offset, len(table.planes) - 1).min(2)
+    # Gathered apart, the planes are plain contiguous input to the loops that read them.
+    return lax.optimization_barrier(table.planes.at[plane].get(mode="promise_in_bounds"))
+
+
+def _conjunctions(planes: UInt32[Array, "family depth word"]) -> UInt32[Array, "family cell word"]:
+    """For each number of `depth` bits, the rows whose planes spell it."""
+    depth = planes.shape[1]
+    number = jnp.arange(2**depth, dtype=jnp.uint32)[:, None]
+    rows = ~jnp.uint32(0)
+    for bit in range(depth):
+        rows &= planes[:, bit, None] ^ (((number >> bit) & 1) - 1)
+    return rows
+
+
+def _numbers(planes: UInt32[Array, "family depth word"]) -> Int32[Array, "family row"]:
+    """The number that the planes spell in each row."""
+    number = jnp.uint32(0)
+    for bit in range(planes.shape[1]):
+        number |= unpack(planes[:, bit]) << bit
+    return lax.optimization_barrier(number.astype(jnp.int32)).reshape(len(planes), -1)
+
+
+def _weights(table: PackedTable, families: Families) -> Int32[Array, "family row"]:
+    weights = unpack(table.masks[families[:, 0]]) * table.weights[:, None]
+    return lax.optimization_barrier(weights.astype(jnp.int32)).reshape(len(families), -1)
+
+
+def _histogram(
+    bins: Int32[Array, "family item"], weights: Int32[Array, "family item"], size: int
+) -> Int32[Array, "family cell"]:
+    flat = bins + size * jnp.arange(len(bins), dtype=jnp.int32)[:, None]
+    totals = jnp.zeros(len(bins) * size, jnp.int32).at[flat.ravel()]
+    return totals.add(
+        weights.ravel(), mode="promise_in_bounds", wrap_negative_indices=False
+    ).reshape(-1, size)
+
+
+def _from_cells(
+    table: PackedTable, families: Families, cells: Int32[Array, "family cell"]
+) -> FamilyCounts:
+    size = cells.shape[1]
+    configuration = jnp.arange(size, dtype=jnp.int32) >> member_planes(table, families)[:, :1]
+    return _describe(table, families, cells, _histogram(configuration, cells, size))
+
+
+def _describe(
+    table: PackedTable,
+    families: Families,
+    cells: Int32[Array, "family cell"],
+    configurations: Int32[Array, "family cell"],
+) -> FamilyCounts:
+    states = member_states(table, families).astype(jnp.float64)
+    return FamilyCounts(cells, configurations, families[:, 0], states[:, 0], states[:, 1:].prod(1))

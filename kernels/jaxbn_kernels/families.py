@@ -1,0 +1,87 @@
+"""From graphs to families, and from families to their scores."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Bool, Float64, Int32
+
+from jaxbn_kernels.bits import WORD, pack_parents
+from jaxbn_kernels.counts import (
+    FamilyCounts,
+    PackedTable,
+    count_by_histogram,
+    count_by_popcount,
+    count_by_refinement,
+    member_planes,
+)
+from jaxbn_kernels.scores import FamilyScore
+from jaxbn_kernels.types import NOBODY, Families, Graphs
+from jaxbn_kernels.worklist import for_chunks, worklists
+
+
+class _Tier(NamedTuple):
+    most_planes: int
+    count: Callable[[PackedTable, Families], FamilyCounts]
+    bytes_per_row: int  # of scratch memory, for one family
+
+
+_TIERS = (
+    _Tier(6, partial(count_by_popcount, depth=6), 4),
+    _Tier(11, partial(count_by_histogram, depth=11), 32),
+    _Tier(NOBODY, count_by_refinement, 128),
+)
+
+
+@partial(jax.jit, static_argnames="width")
+def families_of(graphs: Graphs, width: int) -> Families:
+    """Every node's family, graph by graph. No node may have more than `width - 1` parents."""
+    pop, nodes, _ = graphs.shape
+    words = pack_parents(graphs)
+    first_of_word = WORD * jnp.arange(words.shape[1], dtype=jnp.int32)[:, None]
+
+    def take_lowest(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        members, words, place = state
+        lowest = first_of_word + lax.population_count(~words & (words - 1)).astype(jnp.int32)
+        lowest = jnp.where(words == 0, NOBODY, lowest)
+        parent = lowest.min(1)
+        words = jnp.where(lowest == parent[:, None], words & (words - 1), words)
+        return members.at[place].set(parent), words, place + 1
+
+    members = jnp.full((width, pop, nodes), NOBODY, jnp.int32)
+    members = members.at[0].set(jnp.arange(nodes, dtype=jnp.int32))
+    state = (members, words, jnp.int32(1))
+    members, _, _ = lax.while_loop(lambda state: state[1].max() > 0, take_lowest, state)
+    return members.reshape(width, -1).T
+
+
+@partial(jax.jit, static_argnames="scratch_bytes")
+def score_families(
+    table: PackedTable,
+    score: FamilyScore,
+    families: Families,
+    wanted: Bool[Array, "family"],
+    scratch_bytes: int,
+) -> Float64[Array, "family"]:
+    """Count and score the wanted families, each in the form that suits its size; 0 for the rest.
+
+    Families go through in chunks of about `scratch_bytes`, which has no effect on the result.
+    """
+    if not jax.enable_x64.value:
+        raise RuntimeError("scores need 64 bits: call this under `with jax.enable_x64(True)`")
+    depth = member_planes(table, families).sum(1, dtype=jnp.int32)
+    limits = jnp.array([-1, *(tier.most_planes for tier in _TIERS)], jnp.int32)[:, None]
+    lists = worklists(wanted & (depth > limits[:-1]) & (depth <= limits[1:]))
+    rows = max(WORD * len(table.weights), 2048)  # in short tables the cells take the room
+
+    def score_chunk(tier: _Tier, chunk: Int32[Array, "chunk"], scores: Array) -> Array:
+        return scores.at[chunk].set(score(tier.count(table, families[chunk])))
+
+    scores = jnp.zeros(len(families), jnp.float64)
+    for tier, work in zip(_TIERS, lists, strict=True):
+        size = scratch_bytes // (tier.bytes_per_row * rows)
+        scores = for_chunks(work, size, partial(score_chunk, tier), scores)
+    return scores

@@ -1,0 +1,49 @@
+"""Mutations. A mutated locus takes one of its other allowed alleles, with equal chance."""
+
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool
+
+from jaxbn_kernels.draws import draw_below, happens, pair_draws
+from jaxbn_kernels.genotypes import Genome
+from jaxbn_kernels.types import Graph, Graphs, RandomKey
+
+
+@partial(jax.jit, donate_argnames="graphs")
+def one_locus_mutation(key: RandomKey, graphs: Graphs, genome: Genome) -> Graphs:
+    """DM-GABN's: exactly one uniformly chosen locus of each graph."""
+    pick = draw_below(key, jnp.full(len(graphs), 2 * genome.size))
+    tails = genome.loci[pick // 2]  # both arcs of the locus
+    heads = tails[:, ::-1]
+    graph = jnp.arange(len(graphs))[:, None]
+    now, allowed = graphs[graph, tails, heads], genome.arcs[tails, heads]
+    coin = pick[:, None] % 2 == jnp.arange(2, dtype=jnp.int32)
+    new = _other_allele(now, now[:, ::-1], allowed, allowed[:, ::-1], coin)
+    return graphs.at[graph, tails, heads].set(new)
+
+
+@jax.jit
+def per_locus_mutation(key: RandomKey, graphs: Graphs, genome: Genome) -> Graphs:
+    """MIGA's: every locus of every graph with chance 1/L."""
+    is_locus = genome.arcs | genome.arcs.T
+
+    def mutate(key: RandomKey, graph: Graph) -> Graph:
+        draw, direction = pair_draws(key, len(graph))
+        mutated = is_locus & happens(draw, 1 / genome.size.astype(jnp.float64))
+        new = _other_allele(graph, graph.T, genome.arcs, genome.arcs.T, direction)
+        return jnp.where(mutated, new, graph)
+
+    return jax.vmap(mutate)(jax.random.split(key, len(graphs)), graphs)
+
+
+def _other_allele(
+    present: Bool[Array, "*arc"],
+    reverse_present: Bool[Array, "*arc"],
+    allowed: Bool[Array, "*arc"],
+    reverse_allowed: Bool[Array, "*arc"],
+    coin: Bool[Array, "*arc"],
+) -> Bool[Array, "*arc"]:
+    """Whether an arc is there after its locus mutates. Its reverse sees the opposite coin."""
+    return allowed & ~present & (coin | ~(reverse_present | reverse_allowed))

@@ -1,0 +1,106 @@
+"""Who survives, who mates with whom, and the return of the best graph."""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float64, Int32
+
+from jaxbn_kernels.draws import draw_below
+from jaxbn_kernels.genotypes import Genome, frequencies, frequency_variance
+from jaxbn_kernels.types import Graph, Graphs, RandomKey, Rate, Scores
+
+ROUNDING = 1e-9  # a value this near a threshold is on it, however the device rounded
+
+
+class Population(NamedTuple):
+    graphs: Graphs
+    scores: Scores
+    ages: Int32[Array, "pop"]
+
+
+class Survivors(NamedTuple):
+    """Places in the population, with repeats. Only those marked alive go on."""
+
+    index: Int32[Array, "winner"]
+    alive: Bool[Array, "winner"]
+
+
+class Mating(NamedTuple):
+    """The parents of each graph of the next population. A survivor is both of its own."""
+
+    first: Int32[Array, "pop"]
+    second: Int32[Array, "pop"]
+    copies: Int32[Array, "pop"]  # how often each graph of the old population survives
+
+
+class Best(NamedTuple):
+    graph: Graph
+    score: Float64[Array, ""]
+
+
+def copies_of(survivors: Survivors, pop: int) -> Int32[Array, "pop"]:
+    return jnp.zeros(pop, jnp.int32).at[survivors.index].add(survivors.alive.astype(jnp.int32))
+
+
+@partial(jax.jit, static_argnames="size")
+def tournament(key: RandomKey, scores: Scores, size: int) -> Survivors:
+    """Half the population: each the best of `size` graphs drawn with replacement."""
+    winners = len(scores) // 2
+    entrants = draw_below(key, jnp.full((winners, size), len(scores), jnp.int32))
+    index = entrants[jnp.arange(winners), scores[entrants].argmax(1)]
+    return Survivors(index, jnp.ones(winners, bool))
+
+
+def lifespan(variance: Float64[Array, ""], shortest: Rate, longest: Rate) -> Float64[Array, ""]:
+    """T = Tmin + (Tmax - Tmin) * variance / 0.25."""
+    return shortest + (longest - shortest) * jnp.clip(4 * variance, 0, 1)
+
+
+@jax.jit
+def age_cull(
+    population: Population, winners: Survivors, genome: Genome, shortest: Rate, longest: Rate
+) -> Survivors:
+    """Drop the winners older than their lifespan. If that is all of them, the best one stays."""
+    frequency = frequencies(population.graphs, copies_of(winners, len(population.ages)))
+    limit = lifespan(frequency_variance(frequency, genome), shortest, longest)
+    young = population.ages[winners.index].astype(jnp.float64) <= limit + ROUNDING
+    alive = winners.alive & young
+    best = jnp.where(winners.alive, population.scores[winners.index], -jnp.inf).argmax()
+    return Survivors(winners.index, alive.at[best].set(alive[best] | ~alive.any()))
+
+
+@jax.jit
+def mate(
+    key: RandomKey, survivors: Survivors, ages: Int32[Array, "pop"]
+) -> tuple[Mating, Int32[Array, "pop"]]:
+    """Plan the next population, and give its ages.
+
+    The survivors come first, a generation older. Then each has a child with another, and random
+    pairs fill what is left.
+    """
+    pop = len(ages)
+    living = survivors.index[jnp.argsort(~survivors.alive, stable=True)]
+    count = survivors.alive.sum(dtype=jnp.int32)
+    place = jnp.arange(pop, dtype=jnp.int32)
+    anyone, skip = draw_below(key, jnp.stack([count, count - 1])[:, None].repeat(pop, 1))
+    first = jnp.where(place < 2 * count, place % count, anyone)
+    second = jnp.where(place < count, first, (first + 1 + skip) % count)
+    mating = Mating(living[first], living[second], copies_of(survivors, pop))
+    return mating, jnp.where(place < count, ages[mating.first] + 1, 1)
+
+
+@partial(jax.jit, donate_argnames="population")
+def elitism(population: Population, best: Best) -> tuple[Population, Best]:
+    """A better graph becomes the best ever; otherwise that replaces the worst, at age 1."""
+    graphs, scores, ages = population
+    top = scores.argmax()
+    improved = scores[top] > best.score
+    best = Best(jnp.where(improved, graphs[top], best.graph), jnp.maximum(scores[top], best.score))
+    place = jnp.where(improved, len(scores), scores.argmin())
+    return Population(
+        graphs.at[place].set(best.graph, mode="drop"),
+        scores.at[place].set(best.score, mode="drop"),
+        ages.at[place].set(1, mode="drop"),
+    ), best
