@@ -13,12 +13,10 @@ from jaxbn.methods.superstructure import find_genome
 from jaxbn.search.loop import Report
 from jaxbn.search.problem import Problem
 from jaxbn.search.repair.cyclic import repair_cyclic
-from jaxbn_kernels.draws import keys_for
+from jaxbn_kernels.draws import split
 from jaxbn_kernels.genotypes import Genome, mi_guided_start
 from jaxbn_kernels.selection import Best, Population, elitism, mate
 from jaxbn_kernels.types import Graphs, RandomKey
-
-_KEYS = 9  # one number for every use, so that one compiled program splits all keys
 
 
 class State(NamedTuple):
@@ -62,7 +60,7 @@ class GeneticAlgorithm:
         genome = find_genome(problem, self.test_level)
         if np.asarray(genome.size) == 0:
             return None
-        start_key, cap_key, settle_key, *_ = keys_for(key, 0, _KEYS)
+        start_key, cap_key, settle_key, *_ = split(key)
         graphs = problem.constrain(cap_key, mi_guided_start(start_key, genome, self.population))
         ages, none_yet = jax.device_put((np.ones(self.population, np.int32), np.float64(-np.inf)))
         best = Best(problem.constraints.required, none_yet)
@@ -70,7 +68,7 @@ class GeneticAlgorithm:
 
     def step(self, key: RandomKey, state: State, problem: Problem) -> tuple[State, Report]:
         genome, population, best, flat = state
-        select, pair, cross, cap_children, mutate, cap_mutants, settle, *_ = keys_for(key, 0, _KEYS)
+        select, pair, cross, cap_children, mutate, cap_mutants, settle, *_ = split(key)
         if flat:
             graphs, ages = population.graphs.copy(), population.ages + 1
         else:
@@ -90,7 +88,7 @@ class GeneticAlgorithm:
         problem: Problem,
     ) -> tuple[State, Report]:
         """Repair and score new graphs, and put the best ever back among them."""
-        tie_key, cap_key, *_ = keys_for(key, 0, _KEYS)
+        tie_key, cap_key, *_ = split(key)
         graphs, cyclic = repair_cyclic(tie_key, graphs, self.repair, problem, genome.mi, genome.nmi)
         if cyclic:
             graphs = problem.constrain(cap_key, graphs)

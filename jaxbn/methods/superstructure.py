@@ -3,7 +3,7 @@
 import jax
 import numpy as np
 
-from jaxbn.scoring.association import pairwise_association
+from jaxbn.scoring.association import p_values, pairwise_association
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.genotypes import Genome
 
@@ -15,9 +15,9 @@ def find_genome(problem: Problem, test_level: float) -> Genome:
     association = pairwise_association(problem.scorer)
     freedom = np.asarray(association.degrees_of_freedom)
     untestable = problem.table.rows_for_child.max() < ROWS_PER_DEGREE_OF_FREEDOM * freedom
-    dependent = np.asarray(association.p_value) < test_level
+    dependent = p_values(association) < test_level
     arcs = (dependent | untestable) & np.asarray(problem.constraints.optional)
     pairs = np.argwhere(np.triu(arcs | arcs.T)).astype(np.int32)
     loci = np.pad(pairs, ((0, arcs.size // 2 - len(pairs)), (0, 0)))
-    parts = jax.device_put((arcs, loci, np.int32(len(pairs))))
+    parts = jax.device_put((arcs, arcs.T.copy(), loci, np.int32(len(pairs))))
     return Genome(*parts, association.mi, association.nmi)

@@ -1,6 +1,8 @@
 """How strongly each pair of columns is related."""
 
 import numpy as np
+from jaxtyping import Float64
+from scipy.special import chdtrc
 
 from jaxbn.scoring.packing import pad_nodes
 from jaxbn.scoring.scorer import Scorer
@@ -23,3 +25,9 @@ def pairwise_association(scorer: Scorer) -> Association:
     gain[gain <= 2 * score_quantum(table)] = 0  # rounding, which nMI would blow up
     rows = table.rows_for_child.astype(np.float64)
     return associate(pad_nodes(gain), pad_nodes(states, 1).astype(np.int32), pad_nodes(rows))
+
+
+def p_values(association: Association) -> Float64[np.ndarray, "node node"]:
+    """Of the G-tests; 1 without freedom. On the host, so that every device decides alike."""
+    g, freedom = np.asarray(association.g_statistic), np.asarray(association.degrees_of_freedom)
+    return np.where(freedom > 0, chdtrc(freedom.clip(min=1), g), 1.0)

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from jaxbn.data.table import Edge, Table
 from jaxbn.search.problem import Problem
-from jaxbn_kernels.draws import key_of, keys_for
+from jaxbn_kernels.draws import key_for
 from jaxbn_kernels.types import Graph, Graphs, RandomKey
 
 
@@ -134,8 +134,7 @@ def _generations(method: Method, problem: Problem, seed: int) -> Iterator[Report
     for number in range(method.generations + 1):
         # Left between generations, so that a callback runs under the caller's own JAX settings.
         with problem.device.active():
-            root = key_of(seed) if number == 0 else root
-            (key,) = keys_for(root, number, 1)
+            key = key_for(seed, number)
             outcome = method.step(key, state, problem) if number else method.init(key, problem)
         if outcome is None:
             return

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax.scipy.special import gammaincc
 from jaxtyping import Array, Float64, Int32
 
 from jaxbn_kernels.types import PairValues
@@ -18,8 +17,8 @@ class Association(NamedTuple):
 
     mi: PairValues  # in nats
     nmi: PairValues  # MI over the largest MI of either end, whichever gives more; 0/0 = 0
+    g_statistic: PairValues  # 2 * rows * MI, chi-square if the pair is independent
     degrees_of_freedom: PairValues  # (r_u - 1)(r_v - 1)
-    p_value: PairValues  # of G = 2 * rows * MI against chi-square; 1 without freedom
 
 
 @jax.jit
@@ -34,5 +33,4 @@ def associate(
     nmi = jnp.where(mi > 0, mi / scale, 0.0)
     free = (states - 1).astype(jnp.float64)
     freedom = jnp.where(jnp.eye(len(states), dtype=bool), 0.0, free[:, None] * free)
-    p_value = jnp.where(freedom > 0, gammaincc(jnp.maximum(freedom, 1) / 2, gain), 1.0)
-    return Association(mi, nmi, freedom, p_value)
+    return Association(mi, nmi, 2 * gain, freedom)

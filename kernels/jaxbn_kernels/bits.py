@@ -1,7 +1,10 @@
 """Booleans packed 32 to a word, lowest bit first."""
 
+from functools import reduce
+from operator import or_
+
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, UInt32
+from jaxtyping import Array, Bool, Shaped, UInt32
 
 WORD = 32
 
@@ -10,10 +13,18 @@ def pack_parents(
     graphs: Bool[Array, "*pop node child"],
 ) -> UInt32[Array, "*pop word child"]:
     """Pack along the parent axis, so that the child axis stays contiguous and vectorises."""
-    *batch, nodes, children = graphs.shape
-    padded = jnp.pad(graphs, [(0, 0)] * len(batch) + [(0, -nodes % WORD), (0, 0)])
-    words = padded.reshape(*batch, -1, WORD, children).astype(jnp.uint32)
-    return (words << jnp.arange(WORD, dtype=jnp.uint32)[:, None]).sum(-2, dtype=jnp.uint32)
+    # Of many ways to write this, bytes by a sum and words by shifts vectorise at every size.
+    octets = _row_groups(graphs, 8).astype(jnp.uint8) << jnp.arange(8, dtype=jnp.uint8)[:, None]
+    words = _row_groups(octets.sum(-2, dtype=jnp.uint8), 4).astype(jnp.uint32)
+    return reduce(or_, (words[..., place, :] << (8 * place) for place in range(4)))
+
+
+def _row_groups(
+    rows: Shaped[Array, "*pop row child"], size: int
+) -> Shaped[Array, "*pop group {size} child"]:
+    *batch, length, width = rows.shape
+    padded = jnp.pad(rows, [(0, 0)] * len(batch) + [(0, -length % size), (0, 0)])
+    return padded.reshape(*batch, -1, size, width)
 
 
 def unpack(words: UInt32[Array, "*batch word"]) -> UInt32[Array, "*batch word 32"]:

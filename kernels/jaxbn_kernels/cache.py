@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float64, Int32
 
+from jaxbn_kernels.draws import scramble
 from jaxbn_kernels.scores import graph_scores
 from jaxbn_kernels.types import NOBODY, Families, Scores
 
@@ -72,8 +73,5 @@ def store_and_total(
 def _hash(families: Families) -> Int32[Array, "family"]:
     """A sum of scrambled (position, member) pairs."""
     position = jnp.arange(families.shape[1], dtype=jnp.uint32)
-    mixed = families.astype(jnp.uint32) + (position << 16)
-    for odd in (0x9E3779B1, 0x85EBCA6B):
-        mixed *= jnp.uint32(odd)
-        mixed ^= mixed >> 15
-    return mixed.sum(1, dtype=jnp.uint32).astype(jnp.int32)
+    scrambled = scramble(families.astype(jnp.uint32) + (position << 16))
+    return scrambled.sum(1, dtype=jnp.uint32).astype(jnp.int32)

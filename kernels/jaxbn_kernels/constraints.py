@@ -6,8 +6,10 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Bool, Int32
+from jaxtyping import Array, Bool, Int32, UInt32
 
+from jaxbn_kernels.bits import pack_parents
+from jaxbn_kernels.draws import scramble
 from jaxbn_kernels.types import Graph, Graphs, RandomKey
 from jaxbn_kernels.worklist import for_chunks, worklists
 
@@ -24,15 +26,18 @@ def constrain(
 ) -> Graphs:
     """Drop forbidden arcs, add required ones, and take random parents from nodes over the cap."""
     nodes = graphs.shape[1]
-    crowded = (graphs & constraints.optional).sum(1, dtype=jnp.int16) > constraints.room.astype(
-        jnp.int16
-    )
+    parents = pack_parents(graphs) & pack_parents(constraints.optional)
+    crowded = lax.population_count(parents).astype(jnp.int32).sum(1, jnp.int32) > constraints.room
+
+    salt, pepper = jax.random.key_data(key)[:2]
 
     def thin(chunk: Int32[Array, "chunk"], graphs: Graphs) -> Graphs:
         graph, child = jnp.divmod(chunk, nodes)
-        keys = jax.vmap(jax.random.fold_in, (None, 0))(key, chunk)
+        # Scrambling is one-to-one, so no two parents of a family draw the same lot.
+        family = scramble(chunk.astype(jnp.uint32) + salt)[:, None]
+        lots = scramble(family + scramble(jnp.arange(nodes, dtype=jnp.uint32) + pepper))
         parents = graphs[graph, :, child] & constraints.optional[:, child].T
-        kept = jax.vmap(_keep_at_random)(keys, parents, constraints.room[child])
+        kept = jax.vmap(_keep_highest)(lots, parents, constraints.room[child])
         return graphs.at[graph, :, child].set(kept)
 
     (work,) = worklists(crowded.reshape(1, -1))
@@ -40,15 +45,12 @@ def constrain(
     return (graphs & constraints.optional) | constraints.required
 
 
-def _keep_at_random(
-    key: RandomKey, parents: Bool[Array, "node"], room: Int32[Array, ""]
+def _keep_highest(
+    lots: UInt32[Array, "node"], parents: Bool[Array, "node"], room: Int32[Array, ""]
 ) -> Bool[Array, "node"]:
-    """A uniformly chosen `room` of the parents: those with the highest lots."""
-    node = jnp.arange(len(parents), dtype=jnp.int64)
-    # The node in the low bits only makes the lots distinct.
-    lots = (jax.random.bits(key, parents.shape, jnp.uint32).astype(jnp.int64) << 16) | node
-    lots = jnp.where(parents, lots, -1)
+    """The `room` parents with the highest lots. There are more parents than that."""
+    lots = jnp.where(parents, lots.astype(jnp.int64), -1)
     lowest_kept = lax.fori_loop(
-        jnp.int32(0), room, lambda _, bar: jnp.where(lots < bar, lots, -1).max(), jnp.int64(2**62)
+        jnp.int32(0), room, lambda _, bar: jnp.where(lots < bar, lots, -1).max(), jnp.int64(2**32)
     )
     return lots >= lowest_kept

@@ -4,16 +4,19 @@ A column of r states is stored as ceil(log2 r) bit planes. The planes of a famil
 first, spell each row's cell number. Cells that spell no state stay at zero.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float64, Int32, UInt32
 
 from jaxbn_kernels.bits import WORD, unpack
-from jaxbn_kernels.types import NOBODY, Families
+from jaxbn_kernels.types import NOBODY, TRUSTED, Count, Families
 
 PLANES_PER_REFINEMENT = 4
+
+# Each row's label, and room for the leading row of each group.
+_Groups: TypeAlias = tuple[Int32[Array, "family row"], Int32[Array, "group"]]
 
 
 class PackedTable(NamedTuple):
@@ -47,11 +50,9 @@ def member_planes(table: PackedTable, families: Families) -> Int32[Array, "famil
 
 def count_by_popcount(table: PackedTable, families: Families, depth: int) -> FamilyCounts:
     """For at most `depth` planes. A cell is an AND of planes; time is 2**depth * rows / 32."""
-    planes = _planes(table, families, jnp.arange(depth, dtype=jnp.int32))
+    planes = _planes(table, families, 0, depth)
     low = _conjunctions(planes[:, : depth // 2]) & table.masks[families[:, 0], None]
     high = _conjunctions(planes[:, depth // 2 :])
-    # Without the barrier XLA would build both halves again for every cell.
-    low, high = lax.optimization_barrier((low, high))
     terms = lax.population_count(high[:, :, None] & low[:, None]) * table.weights
     # XLA's CPU backend cuts a plain sum into a slow tree, but leaves a sum of two operands alone.
     halves = lax.reduce(
@@ -66,56 +67,62 @@ def count_by_popcount(table: PackedTable, families: Families, depth: int) -> Fam
 
 def count_by_histogram(table: PackedTable, families: Families, depth: int) -> FamilyCounts:
     """For at most `depth` planes. Each row adds to its cell; time is rows + 2**depth."""
-    cell = _numbers(_planes(table, families, jnp.arange(depth, dtype=jnp.int32)))
+    cell = _numbers(_planes(table, families, 0, depth))
     return _from_cells(table, families, _histogram(cell, _weights(table, families), 2**depth))
 
 
 def count_by_refinement(table: PackedTable, families: Families) -> FamilyCounts:
     """For any family. Time and memory follow the rows, never the product of the states.
 
-    Rows that agree so far share a label, the index of one of them. Every few planes split the
-    groups further, so a label always stays below the number of rows.
+    Rows that agree so far share a label below the number of rows. A few planes at a time split
+    the groups, and each new group takes the index of one of its rows as its label.
     """
     weights = _weights(table, families)
     rows = weights.shape[1]
-    family = jnp.arange(len(families), dtype=jnp.int32)[:, None]
-    row = jnp.arange(rows, dtype=jnp.int32)
+    room = rows << PLANES_PER_REFINEMENT
+    first_group = room * jnp.arange(len(families), dtype=jnp.int32)[:, None]
+    row = jnp.tile(jnp.arange(rows, dtype=jnp.int32), len(families))
 
-    def refine(carry: tuple[Array, Array], members: Families) -> tuple[tuple[Array, Array], Array]:
-        def split(step: Int32[Array, ""], carry: tuple[Array, Array]) -> tuple[Array, Array]:
+    def refine(carry: _Groups, work: tuple[Families, Array]) -> tuple[_Groups, Array]:
+        members, done = work
+
+        def split(step: Int32[Array, ""], carry: _Groups) -> _Groups:
             labels, leaders = carry
-            at = step * PLANES_PER_REFINEMENT + jnp.arange(PLANES_PER_REFINEMENT, dtype=jnp.int32)
-            group = (labels << PLANES_PER_REFINEMENT) | _numbers(_planes(table, members, at))
+            start = done + step * PLANES_PER_REFINEMENT
+            digits = _numbers(_planes(table, members, start, PLANES_PER_REFINEMENT))
+            group = (first_group + (labels << PLANES_PER_REFINEMENT) + digits).ravel()
             # Whichever row wins the write will do, and stale entries are never read.
-            leaders = leaders.at[family, group].set(row, mode="promise_in_bounds")
-            return leaders.at[family, group].get(mode="promise_in_bounds"), leaders
+            leaders = leaders.at[group].set(row, **TRUSTED)
+            return leaders.at[group].get(**TRUSTED).reshape(labels.shape), leaders
 
-        depth = member_planes(table, members).sum(1, dtype=jnp.int32).max()
-        carry = lax.fori_loop(jnp.int32(0), -(-depth // PLANES_PER_REFINEMENT), split, carry)
+        left = member_planes(table, members).sum(1, dtype=jnp.int32).max() - done
+        carry = lax.fori_loop(jnp.int32(0), -(-left // PLANES_PER_REFINEMENT), split, carry)
         return carry, _histogram(carry[0], weights, rows)
 
     is_child = jnp.arange(families.shape[1]) == 0
     parents_then_child = jnp.where(jnp.stack([~is_child, is_child])[:, None], families, NOBODY)
-    leaders = jnp.zeros((len(families), rows << PLANES_PER_REFINEMENT), jnp.int32)
+    head_start = rows.bit_length() - 1  # these planes spell a number below the rows as they are
+    labels = _numbers(_planes(table, parents_then_child[0], 0, head_start))
     _, (configurations, cells) = lax.scan(
-        refine, (jnp.zeros_like(weights), leaders), parents_then_child
+        refine,
+        (labels, jnp.zeros(len(families) * room, jnp.int32)),
+        (parents_then_child, jnp.array([head_start, 0], jnp.int32)),
     )
     return _describe(table, families, cells, configurations)
 
 
 def _planes(
-    table: PackedTable, families: Families, positions: Int32[Array, "depth"]
+    table: PackedTable, families: Families, start: Count, depth: int
 ) -> UInt32[Array, "family depth word"]:
-    """The planes at these positions of each family's list of planes; zeros past its end."""
+    """`depth` of each family's planes from `start` on; zeros past its last."""
     sizes = member_planes(table, families)
     earlier = jnp.tri(families.shape[1], k=-1, dtype=bool)
     starts = jnp.where(earlier, sizes[:, None], 0).sum(2, dtype=jnp.int32)
-    offset = positions[:, None] - starts[:, None]
+    offset = start + jnp.arange(depth, dtype=jnp.int32)[:, None] - starts[:, None]
     inside = (offset >= 0) & (offset < sizes[:, None])
     first = table.first_plane.at[families].get(mode="clip")
     plane = jnp.where(inside, first[:, None] + offset, len(table.planes) - 1).min(2)
-    # Gathered apart, the planes are plain contiguous input to the loops that read them.
-    return lax.optimization_barrier(table.planes.at[plane].get(mode="promise_in_bounds"))
+    return table.planes.at[plane].get(**TRUSTED)
 
 
 def _conjunctions(planes: UInt32[Array, "family depth word"]) -> UInt32[Array, "family cell word"]:
@@ -133,12 +140,12 @@ def _numbers(planes: UInt32[Array, "family depth word"]) -> Int32[Array, "family
     number = jnp.uint32(0)
     for bit in range(planes.shape[1]):
         number |= unpack(planes[:, bit]) << bit
-    return lax.optimization_barrier(number.astype(jnp.int32)).reshape(len(planes), -1)
+    return number.astype(jnp.int32).reshape(len(planes), -1)
 
 
 def _weights(table: PackedTable, families: Families) -> Int32[Array, "family row"]:
     weights = unpack(table.masks[families[:, 0]]) * table.weights[:, None]
-    return lax.optimization_barrier(weights.astype(jnp.int32)).reshape(len(families), -1)
+    return weights.astype(jnp.int32).reshape(len(families), -1)
 
 
 def _histogram(
@@ -146,9 +153,7 @@ def _histogram(
 ) -> Int32[Array, "family cell"]:
     flat = bins + size * jnp.arange(len(bins), dtype=jnp.int32)[:, None]
     totals = jnp.zeros(len(bins) * size, jnp.int32).at[flat.ravel()]
-    return totals.add(
-        weights.ravel(), mode="promise_in_bounds", wrap_negative_indices=False
-    ).reshape(-1, size)
+    return totals.add(weights.ravel(), **TRUSTED).reshape(-1, size)
 
 
 def _from_cells(

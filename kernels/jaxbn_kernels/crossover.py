@@ -1,47 +1,73 @@
-"""Crossovers. Each keeps what both parents share, so a graph crossed with itself is unchanged."""
+"""Crossovers. Each keeps what both parents share, so a graph crossed with itself is unchanged.
+
+Each runs as a few small programs: fused into one, XLA works out the chances again for every child.
+"""
+
+from functools import partial
+from typing import TypeAlias
 
 import jax
 import jax.numpy as jnp
+from jaxtyping import Array, UInt32
 
-from jaxbn_kernels.draws import happens, pair_draws
+from jaxbn_kernels.draws import node_draws, odds, pair_draws, split
 from jaxbn_kernels.genotypes import Genome, arc_counts, frequencies, permitted_direction
 from jaxbn_kernels.selection import ROUNDING, Mating
-from jaxbn_kernels.types import Graph, Graphs, RandomKey, Rate
+from jaxbn_kernels.types import Graph, Graphs, NodeDraws, RandomKey, Rate
+
+PairOdds: TypeAlias = UInt32[Array, "node node"]
 
 
-@jax.jit
 def rare_arc_crossover(
     key: RandomKey, graphs: Graphs, mating: Mating, genome: Genome, rare_frequency: Rate
 ) -> Graphs:
     """DM-GABN's. A locus where the parents differ gets an arc, in a fair direction, for certain if
     it is rare among the survivors and otherwise with chance 0.25 + 0.5 nMI.
     """
-    rare = frequencies(graphs, mating.copies) < rare_frequency - ROUNDING
-    chance = jnp.where(rare, 1.0, 0.25 + 0.5 * genome.nmi)
-
-    def cross(key: RandomKey, a: Graph, b: Graph) -> Graph:
-        draw, direction = pair_draws(key, len(a))
-        differ = a ^ b
-        kept = (differ | differ.T) & happens(draw, chance)
-        return (a & b) | (kept & permitted_direction(direction, genome))
-
-    keys = jax.random.split(key, len(graphs))
-    return jax.vmap(cross)(keys, graphs[mating.first], graphs[mating.second])
+    bound = _rare_arc_odds(graphs, mating, genome, rare_frequency)
+    return _cross_loci(*_couples(graphs, mating), node_draws(key, *graphs.shape[:2]), bound, genome)
 
 
-@jax.jit
 def support_crossover(key: RandomKey, graphs: Graphs, mating: Mating, genome: Genome) -> Graphs:
     """MIGA's. An arc of one parent is kept with chance 0.25 (1 + nMI + support), where support is
     its count among the survivors over the largest count. A coin decides between opposed arcs.
     """
+    bound = _support_odds(graphs, mating, genome)
+    draws = tuple(node_draws(key, *graphs.shape[:2]) for key in split(key)[:2])
+    return _cross_arcs(*_couples(graphs, mating), draws, bound)
+
+
+@jax.jit
+def _couples(graphs: Graphs, mating: Mating) -> tuple[Graphs, Graphs]:
+    return graphs[mating.first], graphs[mating.second]
+
+
+@jax.jit
+def _rare_arc_odds(
+    graphs: Graphs, mating: Mating, genome: Genome, rare_frequency: Rate
+) -> PairOdds:
+    rare = frequencies(graphs, mating.copies) < rare_frequency - ROUNDING
+    return odds(jnp.where(rare, 1.0, 0.25 + 0.5 * genome.nmi))
+
+
+@partial(jax.jit, donate_argnums=0)
+@partial(jax.vmap, in_axes=(0, 0, 0, None, None))
+def _cross_loci(a: Graph, b: Graph, draws: NodeDraws, bound: PairOdds, genome: Genome) -> Graph:
+    draw, direction = pair_draws(draws)
+    differ = a ^ b
+    kept = (differ | differ.T) & (draw < bound)
+    return (a & b) | (kept & permitted_direction(direction, genome))
+
+
+@jax.jit
+def _support_odds(graphs: Graphs, mating: Mating, genome: Genome) -> PairOdds:
     counts = jnp.where(genome.arcs, arc_counts(graphs, mating.copies), 0).astype(jnp.float64)
-    chance = 0.25 * (1 + genome.nmi + counts / jnp.maximum(counts.max(), 1))
+    return odds(0.25 * (1 + genome.nmi + counts / jnp.maximum(counts.max(), 1)))
 
-    def cross(key: RandomKey, a: Graph, b: Graph) -> Graph:
-        arc_key, pair_key = jax.random.split(key)
-        kept = (a ^ b) & happens(jax.random.bits(arc_key, a.shape, jnp.uint32) >> 1, chance)
-        _, direction = pair_draws(pair_key, len(a))
-        return (a & b) | (kept & (direction | ~kept.T))
 
-    keys = jax.random.split(key, len(graphs))
-    return jax.vmap(cross)(keys, graphs[mating.first], graphs[mating.second])
+@partial(jax.jit, donate_argnums=0)
+@partial(jax.vmap, in_axes=(0, 0, 0, None))
+def _cross_arcs(a: Graph, b: Graph, draws: tuple[NodeDraws, NodeDraws], bound: PairOdds) -> Graph:
+    (one, side), (other, direction) = map(pair_draws, draws)
+    kept = (a ^ b) & (jnp.where(side, one, other) < bound)
+    return (a & b) | (kept & (direction | ~kept.T))

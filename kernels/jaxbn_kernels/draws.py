@@ -4,37 +4,50 @@ from functools import partial
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float64, Int32, UInt32
+from jaxtyping import Array, Float64, Int32, UInt32
 
-from jaxbn_kernels.types import Count, Graph, RandomKey
+from jaxbn_kernels.types import Count, Graph, NodeDraws, RandomKey
 
 
 @jax.jit
-def key_of(seed: Count) -> RandomKey:
-    # Philox fuses with the arithmetic around it; JAX's default generator is several times slower.
-    return jax.random.key(seed, impl="philox4x32")
+def key_for(seed: Count, step: Count) -> RandomKey:
+    """The key of one step of a run."""
+    # Philox compiles and runs several times faster on a CPU than JAX's default generator.
+    return jax.random.fold_in(jax.random.key(seed, impl="philox4x32"), step)
 
 
-@partial(jax.jit, static_argnames="count")
-def keys_for(key: RandomKey, step: Count, count: int) -> tuple[RandomKey, ...]:
-    """`count` keys for one step, as a tuple: slicing a key array outside `jit` is slow."""
-    return tuple(jax.random.split(jax.random.fold_in(key, step), count))
+@jax.jit
+def split(key: RandomKey) -> tuple[RandomKey, ...]:
+    """Eight keys, as a tuple: slicing a key array outside `jit` is slow."""
+    return tuple(jax.random.split(key, 8))
 
 
-def pair_draws(key: RandomKey, nodes: int) -> tuple[UInt32[Array, "node node"], Graph]:
-    """For each pair, 31 bits for `happens`, the same at [u, v] and [v, u], and a fair direction."""
-    v = jnp.arange(nodes, dtype=jnp.uint32)
-    u = v[:, None]
-    pair = jnp.minimum(u, v) * nodes + jnp.maximum(u, v)
-    bits = jax.vmap(jax.vmap(lambda i: jax.random.key_data(jax.random.fold_in(key, i))[0]))(pair)
-    return bits >> 1, ((bits & 1) == 1) ^ (u < v)
+def scramble(bits: UInt32[Array, "*shape"]) -> UInt32[Array, "*shape"]:
+    """A one-to-one map in which every bit of the input sways every bit of the output."""
+    for odd in (0x85EBCA6B, 0xC2B2AE35):
+        bits = (bits ^ (bits >> 16)) * jnp.uint32(odd)
+    return bits ^ (bits >> 16)
 
 
-def happens(
-    draw: UInt32[Array, "*shape"], chance: Float64[Array, "*#shape"]
-) -> Bool[Array, "*shape"]:
-    """Compare 31 random bits with a chance, in integers: no device rounds that differently."""
-    return draw < (chance * 2.0**31).astype(jnp.uint32)
+@partial(jax.jit, static_argnames=("pop", "nodes"))
+def node_draws(key: RandomKey, pop: int, nodes: int) -> UInt32[Array, "pop node"]:
+    """Input for `pair_draws`. Call it outside the pairs' `jit`, or XLA redraws it for each pair."""
+    return jax.random.bits(key, (pop, nodes), jnp.uint32)
+
+
+def pair_draws(draws: NodeDraws) -> tuple[UInt32[Array, "node node"], Graph]:
+    """For each pair, 31 bits to compare with `odds`, alike both ways, and a fair direction.
+
+    A pair scrambles the sum of its ends' draws. That is uniform and independent of any other
+    pair's, at a tenth of the generator's cost.
+    """
+    bits = scramble(draws[:, None] + draws)
+    return bits >> 1, ((bits & 1) == 1) ^ jnp.tri(len(draws), dtype=bool)
+
+
+def odds(chance: Float64[Array, "*shape"]) -> UInt32[Array, "*shape"]:
+    """The bound that 31 random bits stay below with this chance."""
+    return (chance * 2.0**31).astype(jnp.uint32)
 
 
 def draw_below(key: RandomKey, limits: Int32[Array, "*shape"]) -> Int32[Array, "*shape"]:

@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax import lax
 from jaxtyping import Array, Float64, Int32
 
-from jaxbn_kernels.draws import happens, pair_draws
-from jaxbn_kernels.types import Graph, Graphs, PairValues, RandomKey
+from jaxbn_kernels.draws import node_draws, odds, pair_draws, split
+from jaxbn_kernels.types import Graph, Graphs, NodeDraws, PairValues, RandomKey
 
 
 class Genome(NamedTuple):
     """The loci that a genetic search works on, and what the data says of them."""
 
     arcs: Graph  # the arcs that may be drawn: one or both directions of every locus
+    reversed_arcs: Graph  # the transpose, which is slow to read in place
     loci: Int32[Array, "place 2"]  # each locus once, then padding
     size: Int32[Array, ""]  # the number of loci, L
     mi: PairValues
@@ -23,25 +25,39 @@ class Genome(NamedTuple):
 
 def permitted_direction(direction: Graph, genome: Genome) -> Graph:
     """For each locus `direction`, or its reverse where that is the only one allowed."""
-    return genome.arcs & (direction | ~genome.arcs.T)
+    return genome.arcs & (direction | ~genome.reversed_arcs)
 
 
-@partial(jax.jit, static_argnames="pop")
 def mi_guided_start(key: RandomKey, genome: Genome, pop: int) -> Graphs:
     """Each graph draws t ~ U(0, 1), and has each locus of nMI > t with chance 1/2."""
+    threshold_key, node_key, *_ = split(key)
+    thresholds, draws = (node_draws(k, pop, len(genome.arcs)) for k in (threshold_key, node_key))
+    return _start(thresholds, draws, genome)
 
-    def one(key: RandomKey) -> Graph:
-        threshold_key, pair_key = jax.random.split(key)
-        strong = genome.nmi > jax.random.uniform(threshold_key, dtype=jnp.float64)
-        draw, direction = pair_draws(pair_key, len(genome.arcs))
-        return strong & happens(draw, jnp.float64(0.5)) & permitted_direction(direction, genome)
 
-    return jax.vmap(one)(jax.random.split(key, pop))
+@jax.jit
+@partial(jax.vmap, in_axes=(0, 0, None))
+def _start(threshold: NodeDraws, draws: NodeDraws, genome: Genome) -> Graph:
+    draw, direction = pair_draws(draws)
+    strong = (threshold[0] >> 1) < odds(genome.nmi)
+    return strong & (draw < odds(jnp.float64(0.5))) & permitted_direction(direction, genome)
 
 
 def arc_counts(graphs: Graphs, copies: Int32[Array, "pop"]) -> Int32[Array, "node node"]:
     """How many graphs hold each arc, with graph g taken `copies[g]` times."""
+    return lax.platform_dependent(graphs, copies, cpu=count_in_turn, default=count_at_once)
+
+
+def count_at_once(graphs: Graphs, copies: Int32[Array, "pop"]) -> Int32[Array, "node node"]:
     return jnp.where(graphs, copies[:, None, None], 0).sum(0, dtype=jnp.int32)
+
+
+def count_in_turn(graphs: Graphs, copies: Int32[Array, "pop"]) -> Int32[Array, "node node"]:
+    """The CPU's form: a sum across graphs would miss the cache at every step."""
+    start = jnp.zeros(graphs.shape[1:], jnp.int32)
+    return lax.fori_loop(
+        0, len(graphs), lambda g, counts: counts + graphs[g].astype(jnp.int32) * copies[g], start
+    )
 
 
 def frequencies(graphs: Graphs, copies: Int32[Array, "pop"]) -> PairValues:
@@ -52,4 +68,4 @@ def frequencies(graphs: Graphs, copies: Int32[Array, "pop"]) -> PairValues:
 
 def frequency_variance(frequency: PairValues, genome: Genome) -> Float64[Array, ""]:
     """The variance of F over the loci, in [0, 0.25]. It peaks when all graphs agree."""
-    return jnp.var(frequency, where=genome.arcs | genome.arcs.T)
+    return jnp.var(frequency, where=genome.arcs | genome.reversed_arcs)

@@ -6,9 +6,9 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool
 
-from jaxbn_kernels.draws import draw_below, happens, pair_draws
+from jaxbn_kernels.draws import draw_below, node_draws, odds, pair_draws
 from jaxbn_kernels.genotypes import Genome
-from jaxbn_kernels.types import Graph, Graphs, RandomKey
+from jaxbn_kernels.types import Graph, Graphs, NodeDraws, RandomKey
 
 
 @partial(jax.jit, donate_argnames="graphs")
@@ -24,18 +24,19 @@ def one_locus_mutation(key: RandomKey, graphs: Graphs, genome: Genome) -> Graphs
     return graphs.at[graph, tails, heads].set(new)
 
 
-@jax.jit
 def per_locus_mutation(key: RandomKey, graphs: Graphs, genome: Genome) -> Graphs:
     """MIGA's: every locus of every graph with chance 1/L."""
-    is_locus = genome.arcs | genome.arcs.T
+    return _mutate_loci(graphs, node_draws(key, *graphs.shape[:2]), genome)
 
-    def mutate(key: RandomKey, graph: Graph) -> Graph:
-        draw, direction = pair_draws(key, len(graph))
-        mutated = is_locus & happens(draw, 1 / genome.size.astype(jnp.float64))
-        new = _other_allele(graph, graph.T, genome.arcs, genome.arcs.T, direction)
-        return jnp.where(mutated, new, graph)
 
-    return jax.vmap(mutate)(jax.random.split(key, len(graphs)), graphs)
+@jax.jit
+@partial(jax.vmap, in_axes=(0, 0, None))
+def _mutate_loci(graph: Graph, draws: NodeDraws, genome: Genome) -> Graph:
+    draw, direction = pair_draws(draws)
+    is_locus = genome.arcs | genome.reversed_arcs
+    mutated = is_locus & (draw < odds(1 / genome.size.astype(jnp.float64)))
+    new = _other_allele(graph, graph.T, genome.arcs, genome.reversed_arcs, direction)
+    return jnp.where(mutated, new, graph)
 
 
 def _other_allele(

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float64, Int32, Int64
 
 from jaxbn_kernels.counts import FamilyCounts
-from jaxbn_kernels.types import Scores
+from jaxbn_kernels.types import TRUSTED, Scores
 
 
 @runtime_checkable
@@ -39,7 +39,7 @@ class PenalisedLikelihood(NamedTuple):
         return fit - jnp.where(jnp.isnan(penalty), overflowed, penalty)
 
     def _sum_n_log_n(self, counts: Int32[Array, "family cell"]) -> Float64[Array, "family"]:
-        terms = self.n_log_n.at[counts].get(mode="promise_in_bounds", wrap_negative_indices=False)
+        terms = self.n_log_n.at[counts].get(**TRUSTED)
         return self._round(terms.sum(1).astype(jnp.float64) * self.n_log_n_unit)
 
     def _round(self, value: Float64[Array, "family"]) -> Float64[Array, "family"]:

@@ -1,13 +1,14 @@
 """The array shapes that every kernel speaks of."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from jaxtyping import Array, Bool, Float, Float64, Int, Int32, Key
+from jaxtyping import Array, Bool, Float, Float64, Int, Int32, Key, UInt32
 
 RandomKey: TypeAlias = Key[Array, ""]
 Graph: TypeAlias = Bool[Array, "node node"]
 Graphs: TypeAlias = Bool[Array, "pop node node"]
 Scores: TypeAlias = Float64[Array, "pop"]
+NodeDraws: TypeAlias = UInt32[Array, "node"]
 PairValues: TypeAlias = Float64[Array, "node node"]
 
 # One family a row: the child, its parents in rising order, then NOBODY.
@@ -17,3 +18,6 @@ NOBODY = 2**31 - 1
 # Settings arrive as Python numbers and are traced, so changing one compiles nothing.
 Rate: TypeAlias = float | Float[Array, ""]
 Count: TypeAlias = int | Int[Array, ""]
+
+# Indexing options for the inner loops, whose indices are in range by construction.
+TRUSTED: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}

@@ -56,7 +56,11 @@ def knots(tail: Indices, head: Indices) -> Indices:
     """For each arc on a cycle, a label of its strongly connected component; -1 for the rest."""
     if len(tail) == 0:
         return tail
-    nodes = 1 + max(tail.max(), head.max())
-    graph = csr_array((np.ones(len(tail)), (tail, head)), shape=(nodes, nodes))
+    # Sorted into rows by hand: SciPy's own conversion takes four times as long as the search.
+    nodes = int(max(tail.max(), head.max())) + 1
+    arcs = np.sort(tail << 32 | head)
+    arcs = arcs[np.concatenate(([True], arcs[1:] != arcs[:-1]))]
+    row_starts = np.cumsum(np.bincount((arcs >> 32) + 1, minlength=nodes + 1), dtype=np.int32)
+    graph = csr_array((np.ones(len(arcs)), arcs.astype(np.int32), row_starts), (nodes, nodes))
     _, label = connected_components(graph, connection="strong")
     return np.where(label[tail] == label[head], label[tail], -1)

@@ -36,15 +36,22 @@ def flip_delete_restore(rng: np.random.Generator, arcs: Arcs, flip_threshold: fl
     fate, stuck = _flip_strong_arcs(arcs, tail, head, strong, weakest_of_a_cycle)
     # Where flipping fails, the graph starts again as it came in, and only deletes.
     deleted = weakest_of_a_cycle & (~strong | stuck[arcs.graph])
-    fate = np.where(deleted, Fate.DELETE, np.where(stuck[arcs.graph], Fate.KEEP, fate))
-
-    flipped = fate == Fate.FLIP
-    tail, head = np.where(flipped, head, tail), np.where(flipped, tail, head)
-    order = np.argsort(fate == Fate.DELETE, kind="stable")  # restoring is inserting them last
-    blocked = closes_cycle(knot[order], tail[order], head[order], insert_closers=False)
-    fates[ranked[flipped]] = Fate.FLIP
-    fates[ranked[order[blocked]]] = Fate.DELETE
+    fate[stuck[arcs.graph]] = Fate.KEEP
+    fate[deleted] = Fate.DELETE
+    fate[_restorable(knot, tail, head, fate)] = Fate.KEEP
+    fates[ranked] = fate
     return fates
+
+
+def _restorable(knot: Indices, tail: Indices, head: Indices, fate: Fates) -> Indices:
+    """The deleted arcs that close no cycle when they go back in, strongest first."""
+    flipped, deleted = fate == Fate.FLIP, fate == Fate.DELETE
+    tail, head = np.where(flipped, head, tail), np.where(flipped, tail, head)
+    # A deleted arc can only return if another change in its knot broke the same cycles.
+    hopeful = (np.bincount(knot, deleted) > 0) & (np.bincount(knot, deleted | flipped) > 1)
+    order = np.concatenate([np.flatnonzero(hopeful[knot] & part) for part in (~deleted, deleted)])
+    blocked = closes_cycle(knot[order], tail[order], head[order], insert_closers=False)
+    return order[deleted[order] & ~blocked]
 
 
 def _flip_strong_arcs(

@@ -12,6 +12,8 @@ def closes_cycle(knot: Indices, tail: Indices, head: Indices, insert_closers: bo
 
     An arc that does is left out of later paths unless `insert_closers`. Knots share no node.
     """
+    if len(knot) == 0:
+        return np.zeros(0, bool)
     knot_of_node = np.full(1 + max(tail.max(), head.max()), knot.max() + 1)
     knot_of_node[tail] = knot_of_node[head] = knot
     number = _place_in_group(knot_of_node)
@@ -27,38 +29,41 @@ def closes_cycle(knot: Indices, tail: Indices, head: Indices, insert_closers: bo
 def _in_lockstep(knot: Indices, tail: Indices, head: Indices, insert_closers: bool) -> Flags:
     """Step k inserts the k-th arc of every knot into that knot's packed transitive closure."""
     step = _place_in_group(knot)
-    order = np.argsort(step, kind="stable")
-    _, knot = np.unique(knot[order], return_inverse=True)
-    tail, head = tail[order], head[order]
-    nodes = 1 + max(tail.max(), head.max())
-    node = np.arange(nodes)
+    order = _stable_order(step)
+    knot = (np.cumsum(np.bincount(knot) > 0) - 1)[knot[order]]
+    ends = np.stack([tail, head])[:, order]
+    node = np.arange(ends.max() + 1)
     word, bit = node // _WORD, np.uint64(1) << (node % _WORD).astype(np.uint64)
     # reach[k, :, x] is the set of nodes that x reaches in knot k, itself included.
-    reach = np.zeros((knot.max() + 1, word[-1] + 1, nodes), np.uint64)
+    reach = np.zeros((knot.max() + 1, word[-1] + 1, len(node)), np.uint64)
     reach[:, word, node] = bit
+    rows, row_of_end = reach.reshape(-1, len(node)), knot * reach.shape[1] + word[ends]
+    bit_of_end, place = bit[ends, None], np.arange(len(reach))
 
     closes = np.empty(len(knot), bool)
     stops = np.cumsum(np.bincount(step)).tolist()
     for now in map(slice, [0, *stops], stops):
-        k, u, v = knot[now], tail[now], head[now]
-        reaches_tail = reach[k, word[u]] & bit[u, None] != 0
-        reaches_head = reach[k, word[v]] & bit[v, None] != 0
-        closes[now] = closing = reaches_tail[np.arange(len(k)), v]
+        k, v = knot[now], ends[1, now]
+        reaches_tail, reaches_head = rows.take(row_of_end[:, now], 0) & bit_of_end[:, now] != 0
+        closes[order[now]] = closing = reaches_tail[place[: len(k)], v]
         gains = reaches_tail > reaches_head
         if not insert_closers:
             gains[closing] = False
-        arc, x = np.divmod(np.flatnonzero(gains), nodes)
-        k = k[arc]
-        reach[k, :, x] |= reach[k, :, v[arc]]
-    in_given_order = np.empty_like(closes)
-    in_given_order[order] = closes
-    return in_given_order
+        gainers = gains.ravel().nonzero()[0]
+        arc = gainers // len(node)
+        reach[k.take(arc), :, gainers - arc * len(node)] |= reach[k, :, v].take(arc, 0)
+    return closes
 
 
 def _place_in_group(group: Indices) -> Indices:
     """For each item, how many before it are in its group."""
-    order = np.argsort(group, kind="stable")
+    order = _stable_order(group)
     sizes = np.bincount(group)
     place = np.empty(len(group), np.int64)
     place[order] = np.arange(len(group)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return place
+
+
+def _stable_order(keys: Indices) -> Indices:
+    """NumPy sorts narrow integers by radix, several times faster."""
+    return np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")

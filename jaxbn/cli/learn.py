@@ -1,0 +1,77 @@
+"""Learn a network from a table."""
+
+import argparse
+import contextlib
+import os
+from pathlib import Path
+
+from jaxbn.files import check_output
+
+INTERRUPTED = 130
+_METHOD_SETTINGS = ("generations", "population")
+_LEARN_OPTIONS = (
+    "score", "seed", "time_limit", "max_parents", "required", "forbidden", "missing", "bins",
+    "device", "progress",
+)  # fmt: skip
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", type=Path, metavar="DATA", help="a CSV file with a header row, or a gzipped one")
+    add("-o", "--output", type=Path, action="append", default=[], metavar="FILE",
+        help="also write the result to this .json file")  # fmt: skip
+    add = parser.add_argument_group("search").add_argument
+    add("--method", metavar="M", help="dm-gabn (the default) or miga")
+    add("--score", metavar="S", help="bic (the default)")
+    add("--seed", type=int, metavar="N", help="one seed gives one result (default 0)")
+    add("--time-limit", type=float, metavar="SECONDS", help="stop early with the best graph so far")
+    add("--generations", type=int, metavar="N", help="how many to run (default 100)")
+    add("--population", type=int, metavar="N", help="how many graphs evolve (default 200)")
+    add = parser.add_argument_group("constraints").add_argument
+    add("--max-parents", type=int, metavar="K", help="the most parents of a node (default 7)")
+    for flag, name in (("--require", "required"), ("--forbid", "forbidden")):
+        add(flag, dest=name, nargs=2, action="append", metavar=("PARENT", "CHILD"),
+            help=f"a {name} arc; repeat it for more")  # fmt: skip
+    add = parser.add_argument_group("data").add_argument
+    add("--missing", metavar="HOW",
+        help="for empty cells: error (the default), drop their rows, or make them a state")  # fmt: skip
+    add("--bins", type=int, metavar="N",
+        help="ranges for a column of measurements (default 4); 0 keeps every value")  # fmt: skip
+    add = parser.add_argument_group("machine").add_argument
+    add("--device", metavar="D", help="cpu, gpu or gpu:N (default: a GPU if JAX has one)")
+    add("--progress", action=argparse.BooleanOptionalAction,
+        help="show a progress bar (default: on a terminal)")  # fmt: skip
+
+
+def run(arguments: argparse.Namespace) -> int:
+    _configure_jax(arguments.device)
+    from jaxbn.api import learn
+    from jaxbn.methods.registry import DEFAULT_METHOD, method_named
+    from jaxbn.result import ENDINGS
+
+    for output in arguments.output:
+        check_output(output, ENDINGS, source=arguments.data)
+    name = DEFAULT_METHOD if arguments.method is None else arguments.method
+    given = {key: value for key, value in vars(arguments).items() if value is not None}
+    method = method_named(name, **{key: given[key] for key in _METHOD_SETTINGS if key in given})
+    result = learn(
+        arguments.data, method, **{key: given[key] for key in _LEARN_OPTIONS if key in given}
+    )
+    try:
+        for output in arguments.output:
+            result.save(output)
+    finally:
+        print(result.summary())
+    return INTERRUPTED if result.stop_reason == "interrupted" else 0
+
+
+def _configure_jax(device: str | None) -> None:
+    """Defaults for this process, which JAX reads on import. The user's own variables win."""
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    if device == "cpu":
+        os.environ["JAX_PLATFORMS"] = "cpu"
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    with contextlib.suppress(OSError, RuntimeError):  # without a cache, every run compiles
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "jaxbn"
+        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+        os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))

@@ -1,0 +1,59 @@
+"""Parse the command line, run one command, and turn mistakes into messages.
+
+Commands import what they need when they run, so that `--help` answers at once.
+"""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from jaxbn.cli import compare, learn, sample
+from jaxbn.errors import InputError, JaxbnWarning
+from jaxbn.version import __version__
+
+MISTAKE, BROKEN_PIPE = 2, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", JaxbnWarning)
+            warnings.showwarning = _show_warning
+            status = arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+    except (InputError, OSError) as error:
+        print(f"jaxbn: error: {error}", file=sys.stderr)
+        return MISTAKE
+    except KeyboardInterrupt:
+        return learn.INTERRUPTED
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="jaxbn",
+        description="Learn the structure of discrete Bayesian networks.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"jaxbn {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, command in {"learn": learn, "sample": sample, "compare": compare}.items():
+        about = command.__doc__
+        subparser = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    return parser
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"jaxbn: warning: {message}", file=sys.stderr)

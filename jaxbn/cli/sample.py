@@ -1,0 +1,30 @@
+"""Draw rows from a bundled benchmark network, with the columns shuffled."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from jaxbn.files import check_output, replacing
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("network", metavar="NETWORK", help="such as asia, alarm or munin")
+    add("--rows", type=int, required=True, metavar="N", help="how many rows to draw")
+    add("--seed", type=int, default=0, metavar="N", help="one seed gives one table (default 0)")
+    add("-o", "--output", type=Path, metavar="FILE",
+        help="a .csv or .csv.gz file (default: standard output)")  # fmt: skip
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from jaxbn.experiments.networks import load_network
+
+    if arguments.output:
+        check_output(arguments.output, (".csv", ".csv.gz"))
+    frame = load_network(arguments.network).sample(arguments.rows, arguments.seed)
+    if arguments.output:
+        with replacing(arguments.output) as scratch:
+            frame.to_csv(scratch, index=False)
+    else:
+        frame.to_csv(sys.stdout, index=False, lineterminator="\n")
+    return 0
