@@ -1,0 +1,121 @@
+"""Check every kernel on the GPU against the CPU, then time kernels and whole runs.
+
+Runs from a bare checkout with only jax, jaxtyping, pandas and tqdm installed:
+
+    python scripts/gpu_check.py
+
+Exits 1 if the devices disagree. Runs that would not fit in the time allowed are skipped, and named.
+"""
+
+import argparse
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+if __name__ == "__main__":
+    sys.path[:0] = [str(ROOT), str(ROOT / "kernels")]
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+import jax  # noqa: E402
+import numpy as np  # noqa: E402
+
+import jaxbn  # noqa: E402
+from jaxbn.devices import Device, choose_device  # noqa: E402
+from kernel_calls import Call, programs, record_calls  # noqa: E402
+
+ROWS = 5000
+NETWORKS = ("asia", "alarm", "pathfinder", "pigs", "munin")
+CPU_GENERATIONS = 10  # enough to compare the devices' paths, and to time a generation
+CHUNKED = ("score_families", "constrain")  # their last argument is the device's scratch size
+
+
+def replay(call: Call, device: Device) -> tuple[Any, float]:
+    """The call's output on this device, and its best warm time."""
+    seconds = []
+    with device.active():
+        for _ in range(3):
+            arguments = jax.block_until_ready(call.arguments_on(device.handle))
+            if call.program.__name__ in CHUNKED:
+                arguments = (*arguments[:-1], device.scratch_bytes)
+            start = time.perf_counter()
+            output = jax.block_until_ready(call.program(*arguments))
+            seconds.append(time.perf_counter() - start)
+    return output, min(seconds)
+
+
+def agree(name: str, ours: Any, theirs: Any) -> bool:
+    """Bit for bit, but for which of several equal families `look_up` picks to be counted."""
+    if name == "look_up":
+        ours, theirs = ((lookup.slot, lookup.hit) for _, lookup in (ours, theirs))
+    pairs = zip(jax.tree.leaves(ours), jax.tree.leaves(theirs), strict=True)
+    return all(np.array_equal(_on_host(a), _on_host(b)) for a, b in pairs)
+
+
+def _on_host(array: Any) -> Any:
+    is_key = jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key)
+    return np.asarray(jax.random.key_data(array) if is_key else array)
+
+
+def check_kernels(cpu: Device, gpu: Device) -> bool:
+    print(f"\nKernels, on the calls of real runs (Pathfinder, {ROWS} rows); slowest call of each")
+    print(f"{'kernel':<22}{'calls':>6}{'CPU ms':>10}{'GPU ms':>10}{'ratio':>8}  agree")
+    calls = record_calls(jaxbn.load_network("pathfinder").sample(ROWS), 200, "cpu")
+    passed = True
+    for name in programs():
+        same, times = True, []
+        for call in calls[name]:
+            (ours, cpu_time), (theirs, gpu_time) = replay(call, cpu), replay(call, gpu)
+            same &= agree(name, ours, theirs)
+            times.append((cpu_time, gpu_time))
+        cpu_time, gpu_time = max(times)
+        figures = f"{1e3 * cpu_time:>10.2f}{1e3 * gpu_time:>10.2f}{cpu_time / gpu_time:>8.1f}"
+        print(f"{name:<22}{len(times):>6}{figures}  {'yes' if same else 'NO'}", flush=True)
+        passed &= same
+    return passed
+
+
+def check_runs(gpu: str, deadline: float) -> bool:
+    print(f"\nDM-GABN at {ROWS} rows; the CPU runs the first {CPU_GENERATIONS} generations")
+    print(f"{'network':<12}{'cold s':>8}{'warm s':>8}{'generations':>13}{'CPU/GPU':>9}  same path")
+    passed = True
+    for name in NETWORKS:
+        # Three runs, each of which may overrun its limit by a compilation and a generation.
+        limit = (deadline - time.perf_counter()) / 3 - 20
+        if limit <= 0:
+            print(f"{name:<12}skipped: out of time")
+            continue
+        data = jaxbn.load_network(name).sample(ROWS)
+        cold, warm = (jaxbn.learn(data, "dm-gabn", device=gpu, time_limit=limit) for _ in range(2))
+        short = jaxbn.DMGABN(generations=CPU_GENERATIONS)
+        on_cpu = jaxbn.learn(data, short, device="cpu", time_limit=limit).history
+        both = on_cpu.merge(warm.history, on="generation")
+        same = both.mean_score_x.equals(both.mean_score_y)
+        same &= both.best_score_x.equals(both.best_score_y)
+        ratio = both.seconds_x.diff().median() / both.seconds_y.diff().median()
+        figures = f"{cold.seconds:>8.2f}{warm.seconds:>8.2f}{len(warm.history) - 1:>13}{ratio:>9.1f}"
+        print(f"{name:<12}{figures}  {'yes' if same else 'NO'}", flush=True)
+        passed &= same
+    return passed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--device", default="gpu", help="cpu tries the script without a GPU")
+    parser.add_argument("--seconds", type=float, default=450, help="the time allowed")
+    arguments = parser.parse_args()
+    deadline = time.perf_counter() + arguments.seconds
+    try:
+        cpu, gpu = choose_device("cpu"), choose_device(arguments.device)
+    except jaxbn.InputError as error:
+        parser.error(str(error))
+    print(f"jax {jax.__version__}: {gpu.name} against {os.cpu_count()} CPU cores")
+    passed = check_kernels(cpu, gpu) & check_runs(arguments.device, deadline)
+    print("\nThe devices agree." if passed else "\nTHE DEVICES DISAGREE.")
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,92 @@
+"""Watch the compiled programs that a real run calls, to time, lower or replay them."""
+
+import importlib
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+from unittest import mock
+
+import jax
+import jax.numpy as jnp
+
+import jaxbn
+import jaxbn_kernels
+from jaxbn_kernels.reachability import reachability
+
+
+class Call(NamedTuple):
+    program: Any
+    arguments: tuple[Any, ...]
+
+    def arguments_on(self, device: Any) -> tuple[Any, ...]:
+        """Fresh copies, since a program may use up its input."""
+        return _map_arrays(lambda array: jax.device_put(jnp.copy(array), device), self.arguments)
+
+
+def programs() -> dict[str, Any]:
+    """Every jitted kernel, by name."""
+    found = {}
+    for info in pkgutil.iter_modules(jaxbn_kernels.__path__, "jaxbn_kernels."):
+        for name, value in vars(importlib.import_module(info.name)).items():
+            if isinstance(value, jax.stages.Wrapped) and value.__module__ == info.name:
+                found[name] = value
+    return found
+
+
+@contextmanager
+def intercepting(functions: dict[str, Any], hook: Callable[..., Any]) -> Iterator[None]:
+    """Calls of these functions go to `hook(name, function, *arguments)`, unless they are traced."""
+
+    def divert(name: str, function: Any, *arguments: Any) -> Any:
+        if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(arguments)):
+            return function(*arguments)
+        return hook(name, function, *arguments)
+
+    importlib.import_module("jaxbn.api")
+    modules = [module for name, module in sys.modules.items() if name.startswith("jaxbn")]
+    with ExitStack() as stack:
+        for module in modules:
+            for name, function in functions.items():
+                if vars(module).get(name) is function:
+                    stack.enter_context(
+                        mock.patch.object(module, name, partial(divert, name, function))
+                    )
+        yield
+
+
+def record_calls(data: Any, population: int, device: str) -> dict[str, list[Call]]:
+    """The calls of short runs of every method, with their real arguments."""
+    calls: dict[str, list[Call]] = {}
+
+    def record(name: str, program: Any, *arguments: Any) -> Any:
+        calls.setdefault(name, []).append(Call(program, _map_arrays(jnp.copy, arguments)))
+        return program(*arguments)
+
+    with intercepting(programs(), record):
+        for method in (jaxbn.DMGABN, jaxbn.MIGA):
+            jaxbn.learn(data, method(population=population, generations=2), device=device)
+    calls["reachability"] = [Call(reachability, call.arguments) for call in calls["has_cycle"]]
+    return calls
+
+
+@contextmanager
+def compilations() -> Iterator[list[float]]:
+    """A list that gains the seconds of each program compiled in the block."""
+    seconds: list[float] = []
+
+    def listen(event: str, duration: float, **_: object) -> None:
+        if event.endswith("backend_compile_duration"):
+            seconds.append(duration)
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    try:
+        yield seconds
+    finally:
+        jax.monitoring.unregister_event_duration_listener(listen)
+
+
+def _map_arrays(change: Callable[[Any], Any], tree: Any) -> Any:
+    return jax.tree.map(lambda leaf: change(leaf) if hasattr(leaf, "shape") else leaf, tree)

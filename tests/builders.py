@@ -1,0 +1,80 @@
+"""Random inputs. Their shapes are fixed, so that a property test compiles once."""
+
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pandas as pd
+from hypothesis import strategies as st
+
+import jaxbn
+from jaxbn.data.table import Table
+from jaxbn_kernels.draws import key_for
+from jaxbn_kernels.genotypes import Genome
+
+INPUTS = Path(__file__).parent / "inputs"
+SHARED = Path(__file__).parents[2] / "shared"
+NODES, POP = 8, 40
+QUICK = jaxbn.DMGABN(population=POP, generations=20)
+BASE_EDGES, BASE_BIC = {("rain", "wet"), ("hose", "wet")}, -208.210173
+
+rngs = st.integers(0, 2**32).map(np.random.default_rng)
+densities = st.sampled_from([0.05, 0.15, 0.3, 0.6, 1.0])
+
+
+def text_frame(name):
+    return pd.read_csv(INPUTS / f"{name}.csv", dtype=str, keep_default_na=False)
+
+
+def random_key(rng):
+    return key_for(int(rng.integers(2**32)), 0)
+
+
+def random_dags(rng, density, pop=POP, nodes=NODES):
+    position = rng.random((pop, nodes))
+    return (rng.random((pop, nodes, nodes)) < density) & (position[:, :, None] < position[:, None])
+
+
+def random_genotypes(rng, density, pop=POP, nodes=NODES):
+    """Graphs with at most one arc a pair, and maybe cycles."""
+    joined = np.triu(rng.random((pop, nodes, nodes)) < density, 1)
+    forward = rng.random(joined.shape) < 0.5
+    return (joined & forward) | (joined & ~forward).mT
+
+
+def random_symmetric(rng, nodes=NODES, levels=None):
+    """Values in [0, 1); with `levels`, only so many different ones."""
+    values = rng.random((nodes, nodes))
+    values = np.triu(np.floor(values * levels) / levels if levels else values, 1)
+    return values + values.T
+
+
+def genome_of(arcs=None, nmi=None):
+    arcs = ~np.eye(NODES, dtype=bool) if arcs is None else arcs
+    nmi = jnp.zeros(arcs.shape) if nmi is None else jnp.asarray(nmi)
+    pairs = np.argwhere(np.triu(arcs | arcs.T)).astype(np.int32)
+    loci = np.pad(pairs, ((0, arcs.size // 2 - len(pairs)), (0, 0)))
+    return Genome(*jax.device_put((arcs, arcs.T, loci, np.int32(len(pairs)))), nmi, nmi)
+
+
+def random_table(rng, most_states, weighted=False, masked=False):
+    """Columns that depend on one another, in which every state occurs."""
+    rows = int(rng.integers(2, 200 if weighted else 900))
+    columns = []
+    for _ in range(NODES):
+        values = rng.integers(rng.integers(1, most_states + 1), size=rows)
+        if columns and rng.random() < 0.6:
+            values = np.where(rng.random(rows) < 0.7, columns[rng.integers(len(columns))], values)
+        columns.append(np.unique(values, return_inverse=True)[1])
+    return Table(
+        names=[f"v{node}" for node in range(NODES)],
+        labels=[range(column.max() + 1) for column in columns],
+        codes=np.array(columns),
+        weights=rng.integers(1, 6, rows) * (np.arange(rows) != 1) if weighted else None,
+        masks=rng.random((NODES, rows)) < 0.8 if masked else None,
+    )
+
+
+def frame_of(table):
+    return pd.DataFrame(table.codes.T, columns=table.names)

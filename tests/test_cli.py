@@ -1,0 +1,170 @@
+"""The command: in this process where that shows enough, and as a process of its own."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+import jaxbn
+from builders import BASE_BIC, BASE_EDGES, INPUTS, POP
+from jaxbn.cli.main import main
+
+QUICK = ["--population", str(POP), "--generations", "20"]
+COMMAND = [sys.executable, "-m", "jaxbn"]
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(INPUTS / "base.csv", tmp_path)
+    with mock.patch.dict(os.environ, XDG_CACHE_HOME=str(tmp_path_factory.getbasetemp())):
+        yield
+
+
+def test_learn_prints_a_summary_and_writes_json(capsys):
+    assert main(["learn", "base.csv", *QUICK, "--device", "cpu", "-o", "a.json", "-o", "b.JSON"]) == 0
+    out, err = capsys.readouterr()
+    assert err == ""
+    for line in ("device  cpu", f"BIC     {BASE_BIC}", "  rain -> wet", "without arcs: coin"):
+        assert line in out
+    saved = json.loads(Path("a.json").read_text())
+    assert set(map(tuple, saved["edges"])) == BASE_EDGES
+    assert (saved["method"], saved["seed"], saved["stop_reason"]) == ("dm-gabn", 0, "generations")
+    assert saved.keys() == json.loads((STORED / "result-v1.json").read_text()).keys()
+    assert sorted(path.name for path in Path().iterdir()) == ["a.json", "b.JSON", "base.csv"]
+
+
+def test_options_reach_the_search():
+    options = "--method miga --seed 4 --max-parents 1 --time-limit 900 --missing drop --bins 3"
+    arcs = "--require coin wet --forbid wet hose --forbid rain hose"
+    main(["learn", "base.csv", *QUICK, *options.split(), *arcs.split(), "-o", "a.json"])
+    saved = json.loads(Path("a.json").read_text())
+    assert (saved["method"], saved["seed"], saved["settings"]["generations"]) == ("miga", 4, 20)
+    assert saved["options"] == {
+        "time_limit": 900,
+        "max_parents": 1,
+        "required": [["coin", "wet"]],
+        "forbidden": [["rain", "hose"], ["wet", "hose"]],
+        "missing": "drop",
+        "bins": 3,
+    }
+
+
+def test_sample_learn_compare(capsys):
+    main(["sample", "asia", "--rows", "900", "--seed", "2", "-o", "asia.csv.gz"])
+    main(["learn", "asia.csv.gz", *QUICK, "-o", "asia.json"])
+    capsys.readouterr()
+    assert main(["compare", "asia.json", "asia", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["f1_skeleton"] > 0.7
+    main(["sample", "asia", "--rows", "3"])
+    assert capsys.readouterr().out == jaxbn.load_network("asia").sample(3).to_csv(index=False)
+
+
+def test_a_result_of_format_1_opens(capsys):
+    assert main(["compare", str(STORED / "result-v1.json"), "asia"]) == 0
+    assert "F1, skeleton            0.933" in capsys.readouterr().out
+
+
+def test_notices_go_to_standard_error(capsys):
+    main(["learn", str(INPUTS / "id_column.csv"), *QUICK])
+    out, err = capsys.readouterr()
+    assert err == "jaxbn: warning: every row has another value in 'id': left without arcs\n"
+    assert "warning" not in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("learn absent.csv", "cannot read absent.csv: No such file"),
+        ("learn .", "cannot read ."),
+        (f"learn {INPUTS / 'header_only.csv'}", "the table is empty"),
+        ("learn base.csv --speed 9", "unrecognized arguments: --speed"),
+        ("learn base.csv --seed many", "invalid int value: 'many'"),
+        ("learn base.csv --method mega", "did you mean 'miga'"),
+        ("learn base.csv --device gpu:9", "no device 'gpu:9'"),
+        ("learn base.csv --require rain wet --forbid rain wet", "both required and forbidden"),
+        ("learn base.csv --require rain wet --require wet rain", "form a cycle"),
+        ("learn base.csv -o base.csv", "it is the input"),
+        ("learn base.csv -o net.bif", "must end in .json"),
+        ("learn base.csv -o absent/a.json", "no folder absent"),
+        ("sample alarn --rows 5", "did you mean 'alarm'"),
+        ("sample asia --rows 0", "rows must be from 1"),
+        ("sample asia --rows 10000000000", "rows must be from 1"),
+        ("compare asia alarm", "different nodes"),
+        ("compare base.csv asia", "base.csv is not a result"),
+        ("compare absent.json asia", "cannot read absent.json"),
+        ("", "required: COMMAND"),
+    ],
+)
+def test_a_mistake_exits_2_and_names_its_cause(capsys, arguments, message):
+    with pytest.raises(SystemExit, match="2"):
+        sys.exit(main(arguments.split()))
+    out, err = capsys.readouterr()
+    assert (out, [path.name for path in Path().iterdir()]) == ("", ["base.csv"])
+    assert message in err
+
+
+def test_a_failed_write_keeps_the_old_file_and_still_prints_the_result(capsys, monkeypatch):
+    def fill_the_disk(path, *_, **__):
+        path.write_bytes(b"half")
+        raise OSError("No space left on device")
+
+    Path("a.json").write_text("old")
+    monkeypatch.setattr(Path, "write_text", fill_the_disk)
+    assert main(["learn", "base.csv", *QUICK, "-o", "a.json"]) == 2
+    assert "rain -> wet" in capsys.readouterr().out
+    assert Path("a.json").read_text() == "old"
+    assert sorted(path.name for path in Path().iterdir()) == ["a.json", "base.csv"]
+
+
+def test_one_seed_gives_one_result_in_any_process_and_locale():
+    frame = jaxbn.load_network("asia").sample(900).add_suffix("温")
+    frame.to_csv("asia.csv", index=False)
+    here = jaxbn.learn(frame, jaxbn.DMGABN(population=POP, generations=20), seed=7)
+    for hash_seed in "012":
+        environment = os.environ | {"PYTHONHASHSEED": hash_seed, "PYTHONIOENCODING": "ascii"}
+        arguments = ["learn", "asia.csv", *QUICK, "--seed", "7", "-o", "a.json"]
+        subprocess.run([*COMMAND, *arguments], env=environment, check=True, capture_output=True)
+        saved = json.loads(Path("a.json").read_bytes())
+        assert list(map(tuple, saved["edges"])) == here.edges
+        assert saved["history"]["mean_score"] == here.history.mean_score.tolist()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+def test_ctrl_c_still_writes_the_result():
+    arguments = ["learn", "base.csv", *QUICK, "--generations", "1000000", "--progress", "-o", "a.json"]
+    with subprocess.Popen(
+        [*COMMAND, *arguments, "--time-limit", "120"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell may ignore it
+    ) as process:
+        shown = b""
+        while f"best {BASE_BIC:.2f}".encode() not in shown and process.poll() is None:
+            shown += process.stderr.read1()
+        process.send_signal(signal.SIGINT)
+        out, err = process.communicate()
+    assert (process.returncode, b"Traceback" in err) == (130, False)
+    assert b"rain -> wet" in out
+    assert json.loads(Path("a.json").read_text())["stop_reason"] == "interrupted"
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import jaxbn.cli.main", {"jax", "numpy", "pandas"}),
+        ("import jaxbn; jaxbn.load_network('munin').sample(5)", {"jax", "pgmpy"}),
+        ("import jaxbn; jaxbn.learn('base.csv', max_parents=0)", {"pgmpy", "sklearn"}),
+    ],
+)
+def test_slow_imports_wait_until_they_are_needed(code, unwanted):
+    script = f"{code}; import sys; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True)
+    assert not unwanted & set(loaded.stdout.split())
