@@ -67,7 +67,9 @@ def learn(
         raise InputError(f"callback must be a function, not {callback!r}")
     chosen = choose_device(device)
     table = encode(data, missing, bins)
-    must, must_not = (table.adjacency(() if arcs is None else arcs) for arcs in (required, forbidden))
+    must, must_not = (
+        table.adjacency(() if arcs is None else arcs) for arcs in (required, forbidden)
+    )
     constraints = build_constraints(table, must, must_not, max_parents, method.default_max_parents)
     problem = Problem.build(table, score, constraints, chosen, method.population)
 

@@ -39,8 +39,10 @@ class Device:
 def choose_device(wish: str | None) -> Device:
     """`wish` is "cpu", "gpu", "gpu:N", or None for JAX's default."""
     if wish is None:
-        default = jax.config.jax_default_device
-        handle = jax.local_devices(backend=default)[0] if isinstance(default, str | None) else default
+        default = jax.default_device.value
+        handle = (
+            jax.local_devices(backend=default)[0] if isinstance(default, str | None) else default
+        )
         if default is None and handle.platform == "cpu" and _has_nvidia_card():
             warn(
                 "this machine has an NVIDIA card, but JAX cannot use it: install jaxbn with its "

@@ -1,7 +1,5 @@
 """What a run found, and its JSON file."""
 
-import json
-import math
 import os
 import platform
 from collections.abc import Hashable
@@ -13,13 +11,9 @@ from typing import Any
 import pandas as pd
 
 from jaxbn.data.table import Edge, Table
-from jaxbn.errors import InputError
-from jaxbn.files import check_output, replacing
 from jaxbn.graphs.fitting import fit_pgmpy
+from jaxbn.graphs.result_file import write_record
 from jaxbn.version import __version__
-
-FORMAT_VERSION = 1
-ENDINGS = (".json",)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -71,11 +65,8 @@ class Result:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result as JSON. It holds no row of the data, and no label."""
-        path = Path(path).expanduser()
-        check_output(path, ENDINGS)
         table = self.table
         record = {
-            "format_version": FORMAT_VERSION,
             "nodes": self.nodes,
             "edges": self.edges,
             "score": self.score,
@@ -100,45 +91,7 @@ class Result:
             },
             "history": self.history.to_dict("list"),
         }
-        # One entry a line reads well, and keeps long lists compact.
-        entries = [
-            f"  {json.dumps(key)}: {json.dumps(_finite(value), ensure_ascii=False, default=str)}"
-            for key, value in record.items()
-        ]
-        with replacing(path) as scratch:
-            scratch.write_text("{\n" + ",\n".join(entries) + "\n}\n", encoding="utf-8")
-
-
-def read_graph(path: Path) -> tuple[list[Hashable], list[Edge]]:
-    """The nodes and arcs of a saved result."""
-    try:
-        record = json.loads(path.read_bytes())
-        if record["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{path} was written by a newer jaxbn; upgrade to read it")
-        # JSON turns a tuple, which pandas allows as a name, into a list.
-        nodes = [_hashable(node) for node in record["nodes"]]
-        return nodes, [(_hashable(parent), _hashable(child)) for parent, child in record["edges"]]
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise InputError(f"{path} is not a result written by `jaxbn learn -o`") from None
-
-
-def _hashable(name: Any) -> Hashable:
-    name = tuple(map(_hashable, name)) if isinstance(name, list) else name
-    hash(name)
-    return name
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no infinity: it is stored as null."""
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+        write_record(Path(path).expanduser(), record)
 
 
 def _shown(name: Hashable) -> str:

@@ -95,7 +95,9 @@ def check_runs(gpu: str, deadline: float) -> bool:
         same = both.mean_score_x.equals(both.mean_score_y)
         same &= both.best_score_x.equals(both.best_score_y)
         ratio = both.seconds_x.diff().median() / both.seconds_y.diff().median()
-        figures = f"{cold.seconds:>8.2f}{warm.seconds:>8.2f}{len(warm.history) - 1:>13}{ratio:>9.1f}"
+        figures = (
+            f"{cold.seconds:>8.2f}{warm.seconds:>8.2f}{len(warm.history) - 1:>13}{ratio:>9.1f}"
+        )
         print(f"{name:<12}{figures}  {'yes' if same else 'NO'}", flush=True)
         passed &= same
     return passed

@@ -45,7 +45,9 @@ def flip_delete_restore(arcs, nmi, threshold, required, irreversible):
         return [(u, v) for u, v in graph.edges if nx.has_path(graph, v, u)]
 
     def weakest(candidates):
-        return min((arc for arc in candidates if arc not in required), key=nmi.__getitem__, default=None)
+        return min(
+            (arc for arc in candidates if arc not in required), key=nmi.__getitem__, default=None
+        )
 
     graph, flipped, deleted = nx.DiGraph(list(arcs)), set(), []
     budget = len(cycle_arcs(graph))

@@ -29,7 +29,9 @@ def scratch_folder(tmp_path, tmp_path_factory, monkeypatch):
 
 
 def test_learn_prints_a_summary_and_writes_json(capsys):
-    assert main(["learn", "base.csv", *QUICK, "--device", "cpu", "-o", "a.json", "-o", "b.JSON"]) == 0
+    assert (
+        main(["learn", "base.csv", *QUICK, "--device", "cpu", "-o", "a.json", "-o", "b.JSON"]) == 0
+    )
     out, err = capsys.readouterr()
     assert err == ""
     for line in ("device  cpu", f"BIC     {BASE_BIC}", "  rain -> wet", "without arcs: coin"):
@@ -139,12 +141,25 @@ def test_one_seed_gives_one_result_in_any_process_and_locale():
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
 def test_ctrl_c_still_writes_the_result():
-    arguments = ["learn", "base.csv", *QUICK, "--generations", "1000000", "--progress", "-o", "a.json"]
+    arguments = [
+        "learn",
+        "base.csv",
+        *QUICK,
+        "--generations",
+        "1000000",
+        "--progress",
+        "-o",
+        "a.json",
+    ]
+    # A shell's background jobs inherit a SIGINT that is ignored.
+    script = (
+        "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        "runpy.run_module('jaxbn')"
+    )
     with subprocess.Popen(
-        [*COMMAND, *arguments, "--time-limit", "120"],
+        [sys.executable, "-c", script, *arguments, "--time-limit", "120"],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell may ignore it
     ) as process:
         shown = b""
         while f"best {BASE_BIC:.2f}".encode() not in shown and process.poll() is None:
@@ -166,5 +181,7 @@ def test_ctrl_c_still_writes_the_result():
 )
 def test_slow_imports_wait_until_they_are_needed(code, unwanted):
     script = f"{code}; import sys; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True)
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], check=True, capture_output=True, text=True
+    )
     assert not unwanted & set(loaded.stdout.split())

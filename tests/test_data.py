@@ -27,7 +27,10 @@ def written(folder, text, name="table.csv"):
 
 
 def cells(table):
-    return [[labels[code] for code in codes] for labels, codes in zip(table.labels, table.codes, strict=True)]
+    return [
+        [labels[code] for code in codes]
+        for labels, codes in zip(table.labels, table.codes, strict=True)
+    ]
 
 
 SAVED_FORMS = {
@@ -66,7 +69,7 @@ def test_gzip(tmp_path):
     assert encode(str(path)).fingerprint() == BASE.fingerprint()
 
 
-labels = st.sampled_from(["NA", "None", "007", "7", "7.0", "a,b", "a;b", 'a"b', "a\nb", "温", "?"])
+labels = st.sampled_from(["NA", "None", "007", "7", "a,b", "a;b", 'a"b', "a\nb", "温", "?"])
 
 
 @given(
@@ -91,7 +94,7 @@ def test_labels_come_back_as_written(tmp_path, rows, separator, quoting):
         (CLEAN.replace("hose", ""), "column 2 has no name"),
         (CLEAN + "a,b,c,d,e\n", "column 5 has no name"),
         (CLEAN * 3 + "a,b,c,d,e\n", "line 244"),
-        (CLEAN + "a,b\n", "cells are missing"),
+        (CLEAN + "a,b\n", "cells are missing in 'wet', 'coin', first in row 81"),
         (CLEAN + CLEAN, "one header row"),
         ("\n".join(ROWS), "header"),
         (CLEAN.removeprefix("rain,"), "column 4 has no name"),
@@ -122,7 +125,8 @@ def test_what_is_no_table_is_refused(data):
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(encoding, "MOST_ROWS"), (encoding, "MOST_COLUMNS"), (reading, "MOST_BYTES")]
+    ("module", "limit"),
+    [(encoding, "MOST_ROWS"), (encoding, "MOST_COLUMNS"), (reading, "MOST_BYTES")],
 )
 def test_limits(monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 3)
@@ -137,6 +141,7 @@ def test_numbers_are_labels(name):
 
 
 @pytest.mark.parametrize("states", [127, 128, 129, 255, 256, 257])
+@pytest.mark.filterwarnings("ignore:each of the many values")
 def test_codes_do_not_wrap(states):
     column = [f"s{i}" for i in range(states)] * 2 + [None]
     assert cells(encode(pd.DataFrame({"a": column}), missing="state")) == [[*column[:-1], ""]]
@@ -150,7 +155,9 @@ def test_unused_categories_do_not_count_and_the_frame_is_unchanged():
     pd.testing.assert_frame_equal(frame, before)
 
 
-@pytest.mark.parametrize("read", [lambda path: path, pd.read_csv, lambda _: text_frame("missing_values")])
+@pytest.mark.parametrize(
+    "read", [lambda path: path, pd.read_csv, lambda _: text_frame("missing_values")]
+)
 def test_missing_cells(read):
     data = read(INPUTS / "missing_values.csv")
     with pytest.raises(jaxbn.InputError, match="missing in 'rain', 'wet'"):
@@ -166,7 +173,7 @@ def test_labels_lost_to_pandas_get_a_hint():
         encode(pd.read_csv(INPUTS / "na_as_state.csv"))
 
 
-@pytest.mark.parametrize("missing", encoding.MISSING_CHOICES)
+@pytest.mark.parametrize("missing", ["error", "drop", "state"])
 def test_an_empty_column_costs_no_row(missing):
     with pytest.warns(jaxbn.JaxbnWarning, match="'notes'"):
         score = jaxbn.score(INPUTS / "empty_column.csv", BASE_EDGES, missing=missing)
@@ -179,7 +186,10 @@ def test_measurements_are_cut_into_ranges(tmp_path, separator):
     text = frame.to_csv(index=False, sep=separator, decimal="." if separator == "," else ",")
     with pytest.warns(jaxbn.JaxbnWarning, match="'litres' into up to 4"):
         table = encode(written(tmp_path, text))
-    assert table.codes[table.names.index("litres")].tolist() == pd.qcut(frame.litres, 4, labels=False).tolist()
+    assert (
+        table.codes[table.names.index("litres")].tolist()
+        == pd.qcut(frame.litres, 4, labels=False).tolist()
+    )
 
 
 def test_measurements_that_are_mostly_one_value_still_vary():
@@ -189,6 +199,38 @@ def test_measurements_that_are_mostly_one_value_still_vary():
     assert table.states.tolist() == [2, 2]
 
 
-def test_labels_that_differ_in_case_stay_apart_with_a_notice():
-    with pytest.warns(jaxbn.JaxbnWarning, match="'Aa', 'aa' in 'gene'"):
-        assert encode(pd.DataFrame({"gene": ["Aa", "aa", "aa"]})).states.tolist() == [2]
+def test_a_marker_among_measurements_stays_a_state():
+    column = [f"{i}.5" for i in range(40)] + ["NA", "NA", "inf"]
+    with pytest.warns(jaxbn.JaxbnWarning) as notices:
+        table = encode(pd.DataFrame({"x": column}), bins=2)
+    assert "'NA' among the measurements in 'x'" in str(notices[0].message)
+    low, high = "(-inf, 19.5]", "(19.5, inf]"
+    assert cells(table) == [[low] * 20 + [high] * 20 + ["NA", "NA", high]]
+
+
+@pytest.mark.parametrize("odd", ["({}.5)", "{}.5 kg", "1,00{}"])
+def test_measurements_in_an_ambiguous_form_are_refused(odd):
+    column = [f"{i}.5" for i in range(40)] + [odd.format(i) for i in range(5)]
+    with pytest.raises(jaxbn.InputError, match=re.escape(f"measurements with '{odd.format(0)}'")):
+        encode(pd.DataFrame({"x": column}))
+
+
+@pytest.mark.parametrize("form", ["{}", "${}.50", "1,{:03}"])
+def test_amounts_that_are_not_cut_get_a_notice(form):
+    with pytest.warns(jaxbn.JaxbnWarning, match="many values in 'x'"):
+        assert encode(pd.DataFrame({"x": [form.format(i % 50) for i in range(100)]})).states == 50
+
+
+@pytest.mark.parametrize("pair", [("Aa", "aa"), ("no", "no."), ("1", "1.0"), ("a", "\uff41")])
+def test_labels_spelt_almost_alike_stay_apart_with_a_notice(pair):
+    with pytest.warns(jaxbn.JaxbnWarning, match=f"'{pair[0]}', '{pair[1]}' in 'x'"):
+        assert encode(pd.DataFrame({"x": pair * 2})).states.tolist() == [2]
+
+
+def test_both_encodings_of_an_accent_are_one_label(tmp_path):
+    assert cells(encode(written(tmp_path, "x\n\u00e9\ne\u0301\n"))) == [["\u00e9"] * 2]
+
+
+def test_a_row_of_units_gets_a_notice(tmp_path):
+    with pytest.warns(jaxbn.JaxbnWarning, match="first row is unlike all others"):
+        encode(written(tmp_path, "\n".join([HEADER, "mm,l,%,side", *ROWS])))

@@ -11,7 +11,9 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
+)
 def test_python_examples_run_and_learn_a_graph(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

@@ -71,7 +71,6 @@ def test_the_optimum_under_constraints(method, options, bic, edges):
         ("one_column", -52.637496, 0),
         ("identical_columns", -36.948086, 2),
         ("independent", -127.017921, 0),
-        ("many_states", -4631.938879, 0),
     ],
 )
 def test_awkward_tables(name, bic, arcs):
@@ -80,6 +79,12 @@ def test_awkward_tables(name, bic, arcs):
     model = result.to_pgmpy()
     assert model.check_model()
     assert list(model.nodes) == result.nodes == list(text_frame(name))
+
+
+def test_a_column_of_300_states():
+    with pytest.warns(jaxbn.JaxbnWarning, match="many values in 'code'"):
+        result = jaxbn.learn(INPUTS / "many_states.csv", QUICK)
+    assert (result.score, result.edges) == (pytest.approx(-4631.938879), [])
 
 
 def test_an_identifier_stays_alone():
@@ -138,7 +143,9 @@ def test_constraints_hold_after_every_operator(method, rng, cap):
 @each_method
 def test_no_direction_is_preferred(method):
     pair, short = BASE[["rain", "wet"]], dataclasses.replace(method, generations=2)
-    forward = [jaxbn.learn(pair, short, seed=seed).edges == [("rain", "wet")] for seed in range(200)]
+    forward = [
+        jaxbn.learn(pair, short, seed=seed).edges == [("rain", "wet")] for seed in range(200)
+    ]
     assert 75 <= sum(forward) <= 125
 
 
@@ -324,7 +331,9 @@ def test_a_saved_result_repeats_its_run(tmp_path):
         role: getattr(op, value.pop("name"))(**value) if isinstance(value, dict) else value
         for role, value in saved["settings"].items()
     }
-    again = jaxbn.learn(ASIA, DMGABN(**rebuilt), saved["score_name"], saved["seed"], **saved["options"])
+    again = jaxbn.learn(
+        ASIA, DMGABN(**rebuilt), saved["score_name"], saved["seed"], **saved["options"]
+    )
     assert (saved["edges"], saved["score"]) == ([list(edge) for edge in again.edges], again.score)
     assert saved["data"]["sha256"] == again.table.fingerprint()
     assert pd.DataFrame(saved["history"]).mean_score.equals(again.history.mean_score)

@@ -51,13 +51,17 @@ def test_knots_of_more_than_one_word_beside_small_ones(threshold):
     nmi = random_symmetric(rng, 130)
     found = repaired(FlipDeleteRestore(threshold), rng, graphs, nmi)
     for graph, result in zip(graphs, found, strict=True):
-        assert arcs_of(result) == oracles.flip_delete_restore(arcs_of(graph), nmi, threshold, [], [])
+        assert arcs_of(result) == oracles.flip_delete_restore(
+            arcs_of(graph), nmi, threshold, [], []
+        )
 
 
 @given(rngs, densities, st.integers(3, 11))
 def test_core_deletion_follows_the_paper(rng, density, nodes):
     graphs, mi, required = constrained_case(rng, density, nodes)
-    for graph, result in zip(graphs, repaired(CoreDeletion(), rng, graphs, mi, required), strict=True):
+    for graph, result in zip(
+        graphs, repaired(CoreDeletion(), rng, graphs, mi, required), strict=True
+    ):
         assert arcs_of(result) == oracles.delete_from_core(arcs_of(graph), mi, arcs_of(required))
 
 

@@ -47,7 +47,10 @@ def test_both_forms_count_arcs_as_numpy_does(rng, density):
 
 @given(rngs, densities, st.sampled_from([1, 2, POP]))
 def test_frequencies_variance_and_lifespan(rng, density, kinds):
-    graphs, copies = random_population(rng, density, kinds).graphs, rng.integers(1, 4, POP, np.int32)
+    graphs, copies = (
+        random_population(rng, density, kinds).graphs,
+        rng.integers(1, 4, POP, np.int32),
+    )
     arcs = random_genotypes(rng, 0.7, 1)[0]
     frequency, variance, span = statistics(graphs, copies, genome_of(arcs))
     graphs = graphs.repeat(copies, 0)
@@ -60,7 +63,7 @@ def test_frequencies_variance_and_lifespan(rng, density, kinds):
 def test_tournament_winners_follow_their_rank():
     scores = np.random.default_rng(0).permutation(20_000).astype(float)
     winners = tournament(random_key(np.random.default_rng(0)), scores, 4)
-    rank = scores[np.asarray(winners.index)] / len(scores)
+    rank = scores[np.asarray(winners.places)] / len(scores)
     assert len(rank) == 10_000
     for quantile in (0.4, 0.7, 0.9):
         assert (rank < quantile).mean() == pytest.approx(quantile**4, abs=0.015)

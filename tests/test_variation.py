@@ -85,7 +85,9 @@ def test_a_frequency_on_the_threshold_is_not_rare():
 def test_support_crossover_rates_favour_no_direction():
     chance = 0.5 + 0.25 * NMI
     assert_rates(cross_many(op.SupportCrossover(), UPPER, np.zeros_like(UPPER)), UPPER * chance)
-    assert_rates(cross_many(op.SupportCrossover(), UPPER, UPPER.T), PAIRS * (chance - chance**2 / 2))
+    assert_rates(
+        cross_many(op.SupportCrossover(), UPPER, UPPER.T), PAIRS * (chance - chance**2 / 2)
+    )
 
 
 def test_loci_are_drawn_independently():

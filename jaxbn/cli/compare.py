@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _graph(source: str) -> tuple[Sequence[Hashable], Sequence[tuple[Hashable, Hashable]]]:
     from jaxbn.experiments.networks import load_network
-    from jaxbn.result import read_graph
+    from jaxbn.graphs.result_file import read_graph
 
     if Path(source).suffix or Path(source).is_file():
         return read_graph(Path(source))

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             help=f"a {name} arc; repeat it for more")  # fmt: skip
     add = parser.add_argument_group("data").add_argument
     add("--missing", metavar="HOW",
-        help="for empty cells: error (the default), drop their rows, or make them a state")  # fmt: skip
+        help="for empty cells: error (the default), drop (the rows) or state")  # fmt: skip
     add("--bins", type=int, metavar="N",
         help="ranges for a column of measurements (default 4); 0 keeps every value")  # fmt: skip
     add = parser.add_argument_group("machine").add_argument
@@ -46,8 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     _configure_jax(arguments.device)
     from jaxbn.api import learn
+    from jaxbn.graphs.result_file import ENDINGS
     from jaxbn.methods.registry import DEFAULT_METHOD, method_named
-    from jaxbn.result import ENDINGS
 
     for output in arguments.output:
         check_output(output, ENDINGS, source=arguments.data)

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import unicodedata
 import zlib
 from collections import Counter
 from itertools import islice
@@ -67,19 +68,26 @@ def _find_layout(content: bytes) -> _Layout:
     """The separator that cuts the most records alike, and the header under any title."""
     end = content.find(b"\n", _HEAD_BYTES)
     head = content[: end if end > 0 else None].decode("utf-8-sig")
-    if "\0" in head:
-        raise InputError("it is not UTF-8 text; save it as CSV in UTF-8")
+    if b"\0" in content:
+        raise InputError("it holds NUL bytes, so it is not UTF-8 text; save it as CSV in UTF-8")
     readings = {separator: _records(head, separator) for separator in SEPARATORS}
     separator = max(readings, key=lambda separator: _regularity(readings[separator]))
     records = readings[separator]
     extents = [_extent(record) for record in records if _extent(record)]
     if not extents:
         raise InputError("the file is empty")
-    # A title or a note fills less than half of the table's width, or just its first cell.
     width = Counter(extents).most_common(1)[0][0]
-    shortest_header = min(width, max(2, (width + 1) // 2))
-    start = next(i for i, record in enumerate(records) if _extent(record) >= shortest_header)
-    return _Layout(separator, records[:start], [name.strip() for name in records[start]])
+    if width == 1 and _is_spaced(head):
+        raise InputError("its cells must be separated by commas, semicolons, tabs or bars")
+    # A title or a note fills at most half of the table's width.
+    start = next(i for i, record in enumerate(records) if _extent(record) > width // 2)
+    header = [_clean(name) for name in records[start]]
+    header += [""] * (max(map(len, records[start:])) - len(header))
+    return _Layout(separator, records[:start], header)
+
+
+def _is_spaced(head: str) -> bool:
+    return all(len(line.split()) != 1 for line in head.splitlines()[:_HEAD_RECORDS])
 
 
 def _records(text: str, separator: str) -> list[list[str]]:
@@ -93,10 +101,8 @@ def _records(text: str, separator: str) -> list[list[str]]:
 def _regularity(records: list[list[str]]) -> tuple[float, int]:
     """The share of records with the usual width, then that width. One column is a last resort."""
     widths = Counter(len(record) for record in records if _extent(record))
-    if not widths:
-        return 0, 0
-    width, count = widths.most_common(1)[0]
-    return count / widths.total() if width > 1 else 0.5, width
+    width, count = widths.most_common(1)[0] if widths else (0, 0)
+    return count / widths.total() if width > 1 else 0, width
 
 
 def _extent(record: list[str]) -> int:
@@ -106,29 +112,36 @@ def _extent(record: list[str]) -> int:
 
 def _tidy(frame: pd.DataFrame, layout: _Layout) -> pd.DataFrame:
     """Trim the cells, drop empty rows and padding, and name the columns."""
-    if not isinstance(frame.index, pd.RangeIndex):
-        raise InputError("the header has fewer cells than the rows below it")
     if titles := [" ".join(record).strip() for record in layout.titles if _extent(record)]:
         warn(f"skipped the text above the header: {listed(titles)}")
     frame = pd.DataFrame({place: _trimmed(frame[place]) for place in frame}).dropna(how="all")
     for place, name in enumerate(layout.header):
         if name:
             continue
-        column = frame.pop(place)
+        column = frame.iloc[:, place]
         is_row_label = place == 0 and column.is_unique
         if column.notna().any() and not is_row_label:
-            raise InputError(f"column {place + 1} has no name in the header")
-    frame.columns = pd.Index([name for name in layout.header if name])
+            raise InputError(
+                f"column {place + 1} has no name in the header, but holds values "
+                f"such as {column.dropna().iloc[0]!r}"
+            )
+    frame.columns = pd.Index(layout.header)
+    frame = frame.loc[:, frame.columns != ""]
     if frame.shape[1] > 1 and len(frame) > 1:
         _check_header(frame)
     return frame
 
 
+def _clean(cell: str) -> str:
+    """Without padding, and with accented letters in one of their two equivalent encodings."""
+    return unicodedata.normalize("NFC", cell.strip())
+
+
 def _trimmed(column: pd.Series) -> pd.Categorical:
-    labels = column.cat.categories.str.strip()
+    labels = column.cat.categories.map(_clean)
     codes, kept = labels.where(labels != "").factorize(sort=True)
     # A short row's absent cells have the code -1, which picks the appended -1.
-    return pd.Categorical.from_codes(np.append(codes, -1)[column.cat.codes], kept)
+    return pd.Categorical.from_codes(np.append(codes, -1)[column.cat.codes], pd.Index(kept))
 
 
 def _check_header(frame: pd.DataFrame) -> None:

@@ -13,7 +13,7 @@ from jaxbn.errors import InputError, unknown
 
 Edge: TypeAlias = tuple[Hashable, Hashable]  # (parent, child)
 
-# From this many rows on, no arc to or from a column of all-different values can pay its BIC penalty.
+# From this many rows on, no arc at a column of all-different values can pay its BIC penalty.
 FEWEST_IDENTIFIER_ROWS = 10
 
 
@@ -40,7 +40,9 @@ class Table:
 
     @cached_property
     def row_weights(self) -> Int64[np.ndarray, "row"]:
-        return np.ones(self.rows, np.int64) if self.weights is None else self.weights.astype(np.int64)
+        return (
+            np.ones(self.rows, np.int64) if self.weights is None else self.weights.astype(np.int64)
+        )
 
     @cached_property
     def rows_for_child(self) -> Int64[np.ndarray, "node"]:

@@ -19,5 +19,5 @@ def find_genome(problem: Problem, test_level: float) -> Genome:
     arcs = (dependent | untestable) & np.asarray(problem.constraints.optional)
     pairs = np.argwhere(np.triu(arcs | arcs.T)).astype(np.int32)
     loci = np.pad(pairs, ((0, arcs.size // 2 - len(pairs)), (0, 0)))
-    parts = jax.device_put((arcs, arcs.T.copy(), loci, np.int32(len(pairs))))
-    return Genome(*parts, association.mi, association.nmi)
+    parts = arcs, arcs.T.copy(), loci, np.int32(len(pairs)), association.mi, association.nmi
+    return Genome(*jax.device_put(parts))

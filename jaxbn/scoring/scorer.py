@@ -34,7 +34,9 @@ class Scorer:
         # The kernels reuse the cache's memory, so an interrupted call must not leave it behind.
         cache, self._cache = self._cache or self._new_cache(), None
         cache, lookup = look_up(cache, families)
-        counted = score_families(self._packed, self.score, families, lookup.new, self._scratch_bytes)
+        counted = score_families(
+            self._packed, self.score, families, lookup.new, self._scratch_bytes
+        )
         self._cache, scores = store_and_total(cache, families, lookup, counted, graphs.shape[1])
         return scores
 

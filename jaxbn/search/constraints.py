@@ -1,5 +1,7 @@
 """The user's required arcs, forbidden arcs and parent cap, checked before the search."""
 
+from typing import Any
+
 import numpy as np
 from jaxtyping import Bool
 
@@ -25,7 +27,9 @@ def build_constraints(
         check_whole("max_parents", max_parents, 0)
         if len(crowded := np.flatnonzero(required.sum(0) > max_parents)):
             child = crowded[0]
-            parents = [table.names[parent] for parent in np.flatnonzero(required[:, child])]
+            parents = [
+                table.names[parent] for parent in np.flatnonzero(required[:, child]).tolist()
+            ]
             raise InputError(
                 f"the parents required of {table.names[child]!r} ({listed(parents)}) "
                 f"are more than max_parents, which is {max_parents}"
@@ -33,4 +37,5 @@ def build_constraints(
     cap = min(default_max_parents if max_parents is None else max_parents, table.nodes - 1)
     room = np.maximum(cap - required.sum(0), 0)
     optional = ~(required | required.T | forbidden | np.eye(table.nodes, dtype=bool)) & (room > 0)
-    return Constraints(pad_nodes(required), pad_nodes(optional), pad_nodes(room).astype(np.int32))
+    parts: Any = map(pad_nodes, (required, optional, room.astype(np.int32)))
+    return Constraints(*parts)  # on the host until the problem is built

@@ -32,8 +32,8 @@ class Problem:
         size = pop * padded_nodes(table.nodes) ** 2
         if size > MOST_POPULATION_BYTES:
             raise InputError(
-                f"{pop:,} graphs of {table.nodes:,} nodes would take {size / 2**30:.1f} GiB, and the "
-                f"limit is {MOST_POPULATION_BYTES >> 30} GiB; use a smaller population"
+                f"{pop:,} graphs of {table.nodes:,} nodes would take {size / 2**30:.1f} GiB, "
+                f"and the limit is {MOST_POPULATION_BYTES >> 30} GiB; use a smaller population"
             )
         max_parents = int((constraints.required.sum(0) + constraints.room).max())
         with device.active():

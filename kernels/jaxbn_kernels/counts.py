@@ -103,12 +103,12 @@ def count_by_refinement(table: PackedTable, families: Families) -> FamilyCounts:
     parents_then_child = jnp.where(jnp.stack([~is_child, is_child])[:, None], families, NOBODY)
     head_start = rows.bit_length() - 1  # these planes spell a number below the rows as they are
     labels = _numbers(_planes(table, parents_then_child[0], 0, head_start))
-    _, (configurations, cells) = lax.scan(
+    _, counts = lax.scan(
         refine,
         (labels, jnp.zeros(len(families) * room, jnp.int32)),
         (parents_then_child, jnp.array([head_start, 0], jnp.int32)),
     )
-    return _describe(table, families, cells, configurations)
+    return _describe(table, families, cells=counts[1], configurations=counts[0])
 
 
 def _planes(

@@ -25,7 +25,7 @@ from jaxbn_kernels.worklist import for_chunks, worklists
 
 class _Tier(NamedTuple):
     most_planes: int
-    count: Callable[[PackedTable, Families], FamilyCounts]
+    form: Callable[[PackedTable, Families], FamilyCounts]
     bytes_per_row: int  # of scratch memory, for one family
 
 
@@ -78,7 +78,7 @@ def score_families(
     rows = max(WORD * len(table.weights), 2048)  # in short tables the cells take the room
 
     def score_chunk(tier: _Tier, chunk: Int32[Array, "chunk"], scores: Array) -> Array:
-        return scores.at[chunk].set(score(tier.count(table, families[chunk])))
+        return scores.at[chunk].set(score(tier.form(table, families[chunk])))
 
     scores = jnp.zeros(len(families), jnp.float64)
     for tier, work in zip(_TIERS, lists, strict=True):

@@ -23,7 +23,7 @@ class Population(NamedTuple):
 class Survivors(NamedTuple):
     """Places in the population, with repeats. Only those marked alive go on."""
 
-    index: Int32[Array, "winner"]
+    places: Int32[Array, "winner"]
     alive: Bool[Array, "winner"]
 
 
@@ -41,7 +41,7 @@ class Best(NamedTuple):
 
 
 def copies_of(survivors: Survivors, pop: int) -> Int32[Array, "pop"]:
-    return jnp.zeros(pop, jnp.int32).at[survivors.index].add(survivors.alive.astype(jnp.int32))
+    return jnp.zeros(pop, jnp.int32).at[survivors.places].add(survivors.alive.astype(jnp.int32))
 
 
 @partial(jax.jit, static_argnames="size")
@@ -49,8 +49,8 @@ def tournament(key: RandomKey, scores: Scores, size: int) -> Survivors:
     """Half the population: each the best of `size` graphs drawn with replacement."""
     winners = len(scores) // 2
     entrants = draw_below(key, jnp.full((winners, size), len(scores), jnp.int32))
-    index = entrants[jnp.arange(winners), scores[entrants].argmax(1)]
-    return Survivors(index, jnp.ones(winners, bool))
+    places = entrants[jnp.arange(winners), scores[entrants].argmax(1)]
+    return Survivors(places, jnp.ones(winners, bool))
 
 
 def lifespan(variance: Float64[Array, ""], shortest: Rate, longest: Rate) -> Float64[Array, ""]:
@@ -65,10 +65,10 @@ def age_cull(
     """Drop the winners older than their lifespan. If that is all of them, the best one stays."""
     frequency = frequencies(population.graphs, copies_of(winners, len(population.ages)))
     limit = lifespan(frequency_variance(frequency, genome), shortest, longest)
-    young = population.ages[winners.index].astype(jnp.float64) <= limit + ROUNDING
+    young = population.ages[winners.places].astype(jnp.float64) <= limit + ROUNDING
     alive = winners.alive & young
-    best = jnp.where(winners.alive, population.scores[winners.index], -jnp.inf).argmax()
-    return Survivors(winners.index, alive.at[best].set(alive[best] | ~alive.any()))
+    best = jnp.where(winners.alive, population.scores[winners.places], -jnp.inf).argmax()
+    return Survivors(winners.places, alive.at[best].set(alive[best] | ~alive.any()))
 
 
 @jax.jit
@@ -81,7 +81,7 @@ def mate(
     pairs fill what is left.
     """
     pop = len(ages)
-    living = survivors.index[jnp.argsort(~survivors.alive, stable=True)]
+    living = survivors.places[jnp.argsort(~survivors.alive, stable=True)]
     count = survivors.alive.sum(dtype=jnp.int32)
     place = jnp.arange(pop, dtype=jnp.int32)
     anyone, skip = draw_below(key, jnp.stack([count, count - 1])[:, None].repeat(pop, 1))

@@ -20,7 +20,7 @@ def delete_from_core(rng: np.random.Generator, arcs: Arcs) -> Fates:
 
 
 def _endless_walks(tail: Indices, head: Indices, strength: Indices) -> Integer[np.ndarray, "node"]:
-    """For each node, the weakest arc of the strongest endless walk that arrives there; 0 if none."""
+    """For each node, the weakest arc of the strongest endless walk that ends there, or 0."""
     bound = np.full(1 + max(tail.max(), head.max()), len(strength))
     while True:
         longer = np.zeros_like(bound)

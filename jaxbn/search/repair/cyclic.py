@@ -17,11 +17,20 @@ Repair: TypeAlias = Callable[[np.random.Generator, Arcs], Fates]
 
 
 def repair_cyclic(
-    key: RandomKey, graphs: Graphs, repair: Repair, problem: Problem, mi: PairValues, nmi: PairValues
+    key: RandomKey,
+    graphs: Graphs,
+    repair: Repair,
+    problem: Problem,
+    mi: PairValues,
+    nmi: PairValues,
 ) -> tuple[Graphs, int]:
     """Repair the graphs that have a cycle, and say how many did. This uses up `graphs`."""
     pop, nodes, _ = graphs.shape
-    on_device = has_cycle(graphs), families_of(graphs, problem.scorer.width), jax.random.key_data(key)
+    on_device = (
+        has_cycle(graphs),
+        families_of(graphs, problem.scorer.width),
+        jax.random.key_data(key),
+    )
     is_cyclic, families, seed = jax.device_get(on_device)
     cyclic = np.flatnonzero(is_cyclic)
     if len(cyclic) == 0:

@@ -22,7 +22,9 @@ def closes_cycle(knot: Indices, tail: Indices, head: Indices, insert_closers: bo
     closes = np.empty(len(knot), bool)
     for size in np.flatnonzero(np.bincount(size_class)):
         part = np.flatnonzero(size_class == size)
-        closes[part] = _in_lockstep(knot[part], number[tail[part]], number[head[part]], insert_closers)
+        closes[part] = _in_lockstep(
+            knot[part], number[tail[part]], number[head[part]], insert_closers
+        )
     return closes
 
 
