@@ -7,10 +7,10 @@ from jaxbn.errors import InputError, JaxbnWarning
 from jaxbn.version import __version__
 
 if TYPE_CHECKING:
+    from jaxbn import operators
     from jaxbn.api import learn, score
     from jaxbn.experiments.networks import load_network
     from jaxbn.graphs.metrics import compare
-    from jaxbn.methods import operators
     from jaxbn.methods.dm_gabn import DMGABN
     from jaxbn.methods.miga import MIGA
     from jaxbn.result import Result
@@ -43,7 +43,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name == "operators":
-        return import_module("jaxbn.methods.operators")
+        return import_module("jaxbn.operators")
     if name in _HOMES:
         return getattr(import_module(f"jaxbn.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'jaxbn' has no attribute {name!r}")

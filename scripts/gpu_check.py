@@ -11,6 +11,7 @@ import argparse
 import os
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ from kernel_calls import Call, programs, record_calls  # noqa: E402
 ROWS = 5000
 NETWORKS = ("asia", "alarm", "pathfinder", "pigs", "munin")
 CPU_GENERATIONS = 10  # enough to compare the devices' paths, and to time a generation
+DIVIDING = ("associate", "_support_odds")  # a compiler may turn a division into a product
 CHUNKED = ("score_families", "constrain")  # their last argument is the device's scratch size
 
 
@@ -47,11 +49,12 @@ def replay(call: Call, device: Device) -> tuple[Any, float]:
 
 
 def agree(name: str, ours: Any, theirs: Any) -> bool:
-    """Bit for bit, but for which of several equal families `look_up` picks to be counted."""
-    if name == "look_up":
+    """Bit for bit, with two exceptions."""
+    if name == "look_up":  # any of several equal families may be the one to be counted
         ours, theirs = ((lookup.slot, lookup.hit) for _, lookup in (ours, theirs))
     pairs = zip(jax.tree.leaves(ours), jax.tree.leaves(theirs), strict=True)
-    return all(np.array_equal(_on_host(a), _on_host(b)) for a, b in pairs)
+    equal = partial(np.allclose, rtol=1e-8, atol=0) if name in DIVIDING else np.array_equal
+    return all(equal(_on_host(a), _on_host(b)) for a, b in pairs)
 
 
 def _on_host(array: Any) -> Any:

@@ -7,7 +7,7 @@ import gpu_check
 import jaxbn
 from builders import POP, QUICK
 from jaxbn import devices
-from jaxbn.methods import operators as op
+from jaxbn import operators as op
 from kernel_calls import compilations, programs, record_calls
 
 ASIA = jaxbn.load_network("asia")

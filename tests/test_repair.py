@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import oracles
 from builders import densities, random_dags, random_genotypes, random_symmetric, rngs
-from jaxbn.methods.operators import Arcs, CoreDeletion, Fate, FlipDeleteRestore
+from jaxbn.operators import Arcs, CoreDeletion, Fate, FlipDeleteRestore
 
 REPAIRS = [FlipDeleteRestore(), CoreDeletion()]
 

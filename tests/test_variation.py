@@ -17,7 +17,7 @@ from builders import (
     random_symmetric,
     rngs,
 )
-from jaxbn.methods import operators as op
+from jaxbn import operators as op
 from jaxbn_kernels.constraints import Constraints, constrain
 from jaxbn_kernels.draws import key_for
 from jaxbn_kernels.genotypes import mi_guided_start

@@ -8,8 +8,8 @@ import numpy as np
 from jaxtyping import Array, Int32
 
 from jaxbn.errors import InputError, check_number, check_whole
-from jaxbn.methods.operators import Crossover, Mutation, Repair, Selection
 from jaxbn.methods.superstructure import find_genome
+from jaxbn.operators import Crossover, Mutation, Repair, Selection
 from jaxbn.search.loop import Report
 from jaxbn.search.problem import Problem
 from jaxbn.search.repair.cyclic import repair_cyclic

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from jaxbn.methods import operators as op
+from jaxbn import operators as op
 from jaxbn.methods.genetic import GeneticAlgorithm
 
 

@@ -25,13 +25,11 @@ def build_constraints(
     check_acyclic(table.edges(required), "the required arcs")
     if max_parents is not None:
         check_whole("max_parents", max_parents, 0)
-        if len(crowded := np.flatnonzero(required.sum(0) > max_parents)):
-            child = crowded[0]
-            parents = [
-                table.names[parent] for parent in np.flatnonzero(required[:, child]).tolist()
-            ]
+        if (required.sum(0) > max_parents).any():
+            child = table.names[int(required.sum(0).argmax())]
+            parents = [parent for parent, other in table.edges(required) if other == child]
             raise InputError(
-                f"the parents required of {table.names[child]!r} ({listed(parents)}) "
+                f"the parents required of {child!r} ({listed(parents)}) "
                 f"are more than max_parents, which is {max_parents}"
             )
     cap = min(default_max_parents if max_parents is None else max_parents, table.nodes - 1)

@@ -116,8 +116,7 @@ def _planes(
 ) -> UInt32[Array, "family depth word"]:
     """`depth` of each family's planes from `start` on; zeros past its last."""
     sizes = member_planes(table, families)
-    earlier = jnp.tri(families.shape[1], k=-1, dtype=bool)
-    starts = jnp.where(earlier, sizes[:, None], 0).sum(2, dtype=jnp.int32)
+    starts = jnp.cumsum(sizes, axis=1, dtype=jnp.int32) - sizes
     offset = start + jnp.arange(depth, dtype=jnp.int32)[:, None] - starts[:, None]
     inside = (offset >= 0) & (offset < sizes[:, None])
     first = table.first_plane.at[families].get(mode="clip")
