@@ -34,11 +34,12 @@ STAGES = {
     "cache": ("look_up", "store_and_total"),
     "counting": ("score_families",),
 }
-ABLATION = {
+VARIANTS = {
     "miga": jaxbn.MIGA(),
     "+ repair": jaxbn.MIGA(repair=op.FlipDeleteRestore()),
     "+ selection": jaxbn.MIGA(repair=op.FlipDeleteRestore(), selection=op.AgeCull()),
     "dm-gabn": jaxbn.DMGABN(),
+    "dm-gabn, no flips": jaxbn.DMGABN(repair=op.FlipDeleteRestore(flip_threshold=2)),
 }
 
 
@@ -101,10 +102,10 @@ def profile(network: str, options: argparse.Namespace, folder: Path) -> Rows:
 
 
 def accuracy(network: str, options: argparse.Namespace, folder: Path) -> Rows:
-    """The paper's ablation: mean ± deviation over runs, each with its own sample and columns."""
+    """Variants from MIGA to DM-GABN: mean ± deviation over runs, each with its own sample and columns."""
     truth = jaxbn.load_network(network)
     seeds = range(options.seed, options.seed + options.repeats)
-    for name, method in ABLATION.items():
+    for name, method in VARIANTS.items():
         figures = []
         for seed in seeds:
             result = jaxbn.learn(truth.sample(options.rows, seed), method, seed=seed)

@@ -64,6 +64,11 @@ def test_a_title_above_the_header_is_skipped_with_a_notice(tmp_path, title):
         assert encode(written(tmp_path, title + CLEAN)).fingerprint() == BASE.fingerprint()
 
 
+def test_a_header_of_column_numbers_is_a_header(tmp_path):
+    text = pd.DataFrame([[0, 1], [1, 0], [1, 1]]).to_csv(index=False)
+    assert cells(encode(written(tmp_path, text))) == [list("011"), list("101")]
+
+
 def test_gzip(tmp_path):
     path = written(tmp_path, gzip.compress(CLEAN.encode()), "TABLE.CSV.GZ")
     assert encode(str(path)).fingerprint() == BASE.fingerprint()

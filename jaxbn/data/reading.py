@@ -146,8 +146,9 @@ def _trimmed(column: pd.Series) -> pd.Categorical:
 
 def _check_header(frame: pd.DataFrame) -> None:
     """A header whose every name is also a value below it is repeated, or is no header."""
-    if all((column == name).any() for name, column in frame.items()):
+    is_numbered = list(frame.columns) == [str(place) for place in range(frame.shape[1])]
+    if not is_numbered and all((column == name).any() for name, column in frame.items()):
         raise InputError(
             f"the names in its first row ({listed(frame.columns, 4)}) also occur as values; "
-            "the file needs one header row, and only one"
+            "the file needs one header row, and only one (if it has that, rename a column)"
         )

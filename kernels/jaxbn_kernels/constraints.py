@@ -28,7 +28,6 @@ def constrain(
     nodes = graphs.shape[1]
     parents = pack_parents(graphs) & pack_parents(constraints.optional)
     crowded = lax.population_count(parents).astype(jnp.int32).sum(1, jnp.int32) > constraints.room
-
     salt, pepper = jax.random.key_data(key)[:2]
 
     def thin(chunk: Int32[Array, "chunk"], graphs: Graphs) -> Graphs:
@@ -41,6 +40,7 @@ def constrain(
         return graphs.at[graph, :, child].set(kept)
 
     (work,) = worklists(crowded.reshape(1, -1))
+    # Small chunks: after the first generation, only a few nodes are over the cap at a time.
     graphs = for_chunks(work, scratch_bytes // (1024 * nodes), thin, graphs)
     return (graphs & constraints.optional) | constraints.required
 

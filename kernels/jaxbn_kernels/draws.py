@@ -39,7 +39,7 @@ def pair_draws(draws: NodeDraws) -> tuple[UInt32[Array, "node node"], Graph]:
     """For each pair, 31 bits to compare with `odds`, alike both ways, and a fair direction.
 
     A pair scrambles the sum of its ends' draws. That is uniform and independent of any other
-    pair's, at a tenth of the generator's cost.
+    pair's, at a fraction of the generator's cost.
     """
     bits = scramble(draws[:, None] + draws)
     return bits >> 1, ((bits & 1) == 1) ^ jnp.tri(len(draws), dtype=bool)
@@ -51,6 +51,6 @@ def odds(chance: Float64[Array, "*shape"]) -> UInt32[Array, "*shape"]:
 
 
 def draw_below(key: RandomKey, limits: Int32[Array, "*shape"]) -> Int32[Array, "*shape"]:
-    """Uniform integers in [0, limit), or 0 for limit 0. Compiles in a third of `randint`'s time."""
+    """Uniform integers in [0, limit), or 0 for limit 0. Quicker to compile than `randint`."""
     fraction = jax.random.uniform(key, limits.shape, jnp.float64)
     return (fraction * limits.astype(jnp.float64)).astype(jnp.int32)

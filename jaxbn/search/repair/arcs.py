@@ -56,7 +56,7 @@ def knots(tail: Indices, head: Indices) -> Indices:
     """For each arc on a cycle, a label of its strongly connected component; -1 for the rest."""
     if len(tail) == 0:
         return tail
-    # Sorted into rows by hand: SciPy's own conversion takes four times as long as the search.
+    # Sorted into rows by hand: SciPy's own conversion takes longer than the search.
     nodes = int(max(tail.max(), head.max())) + 1
     arcs = np.sort(tail << 32 | head)
     arcs = arcs[np.concatenate(([True], arcs[1:] != arcs[:-1]))]
