@@ -102,7 +102,7 @@ def profile(network: str, options: argparse.Namespace, folder: Path) -> Rows:
 
 
 def accuracy(network: str, options: argparse.Namespace, folder: Path) -> Rows:
-    """Variants from MIGA to DM-GABN: mean ± deviation over runs, each with its own sample and columns."""
+    """From MIGA to DM-GABN: mean ± deviation over runs, each with its own sample and columns."""
     truth = jaxbn.load_network(network)
     seeds = range(options.seed, options.seed + options.repeats)
     for name, method in VARIANTS.items():

@@ -69,6 +69,10 @@ def test_a_header_of_column_numbers_is_a_header(tmp_path):
     assert cells(encode(written(tmp_path, text))) == [list("011"), list("101")]
 
 
+def test_labels_under_a_number_as_a_name_stay_text(tmp_path):
+    assert cells(encode(written(tmp_path, "2026\n007\n7\n"))) == [["007", "7"]]
+
+
 def test_gzip(tmp_path):
     path = written(tmp_path, gzip.compress(CLEAN.encode()), "TABLE.CSV.GZ")
     assert encode(str(path)).fingerprint() == BASE.fingerprint()
@@ -84,7 +88,7 @@ labels = st.sampled_from(["NA", "None", "007", "7", "a,b", "a;b", 'a"b', "a\nb",
 )
 def test_labels_come_back_as_written(tmp_path, rows, separator, quoting):
     with (tmp_path / "table.csv").open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file, delimiter=separator, quoting=quoting).writerows([("x", "y", "z"), *rows])
+        csv.writer(file, delimiter=separator, quoting=quoting).writerows([("x", "y", "9"), *rows])
     assert list(zip(*cells(encode(tmp_path / "table.csv")), strict=True)) == rows
 
 

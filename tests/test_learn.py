@@ -3,7 +3,9 @@
 import dataclasses
 import json
 import re
+import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import jax
 import numpy as np
@@ -226,6 +228,29 @@ def test_ctrl_c_gives_the_best_graph_so_far(calls_before):
     assert (result.stop_reason, len(result.history)) == ("interrupted", max(1, calls_before))
     assert ("asia", "tub") in result.edges
     assert result.score == jaxbn.score(ASIA, result.edges) == result.history.best_score.max()
+
+
+@pytest.mark.parametrize(("presses", "finished"), [(1, 4), (2, 3)])
+def test_ctrl_c_waits_for_the_generation_unless_it_is_repeated(presses, finished):
+    generation = iter(range(1, 100))
+
+    def mutation(*arguments):
+        for _ in range(presses if next(generation) == 3 else 0):
+            signal.raise_signal(signal.SIGINT)
+        return QUICK.mutation(*arguments)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    result = jaxbn.learn(ASIA, dataclasses.replace(QUICK, mutation=mutation))
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert (result.stop_reason, len(result.history)) == ("interrupted", finished)
+
+
+def test_runs_in_threads_give_the_same_results():
+    def run(seed):
+        return jaxbn.learn(ASIA, QUICK, seed=seed).history.mean_score.tolist()
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(run, range(4))) == list(map(run, range(4)))
 
 
 def test_the_progress_bar_shows_the_best_score(capsys):

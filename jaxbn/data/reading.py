@@ -10,7 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from jaxbn.errors import InputError, listed, warn
@@ -38,7 +37,7 @@ def read_csv(path: Path) -> pd.DataFrame:
             header=None,
             names=range(len(layout.header)),
             skiprows=len(layout.titles),
-            dtype="category",
+            dtype=object,  # "category" would read 007 and 7 as one number
             na_filter=False,
             skipinitialspace=True,
             encoding="utf-8-sig",
@@ -138,10 +137,10 @@ def _clean(cell: str) -> str:
 
 
 def _trimmed(column: pd.Series) -> pd.Categorical:
-    labels = column.cat.categories.map(_clean)
+    spelling, spellings = pd.factorize(column)
+    labels = spellings.map(_clean)
     codes, kept = labels.where(labels != "").factorize(sort=True)
-    # A short row's absent cells have the code -1, which picks the appended -1.
-    return pd.Categorical.from_codes(np.append(codes, -1)[column.cat.codes], pd.Index(kept))
+    return pd.Categorical.from_codes(codes[spelling], pd.Index(kept))
 
 
 def _check_header(frame: pd.DataFrame) -> None:

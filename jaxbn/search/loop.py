@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
@@ -11,6 +12,7 @@ from jaxtyping import Bool
 from tqdm import tqdm
 
 from jaxbn.data.table import Edge, Table
+from jaxbn.search.interrupt import deferred_interrupt
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.draws import key_for
 from jaxbn_kernels.types import Graph, Graphs, RandomKey
@@ -95,7 +97,8 @@ def search(
     evaluations = 0
     hidden = None if progress is None else not progress
     bar = tqdm(desc=method.name, total=method.generations, unit="gen", leave=False, disable=hidden)
-    try:
+    reason = None
+    with deferred_interrupt() as interrupt, suppress(KeyboardInterrupt), bar:
         # Every graph of a short run may be worse than the simplest one.
         best = (_score_of_required(problem), problem.required)
         for number, report in enumerate(_generations(method, problem, seed)):
@@ -109,23 +112,21 @@ def search(
             seen = Generation(
                 number, seconds, best[0], evaluations, problem.table, best[1], report.population
             )
-            if callback is not None and callback(seen):
-                reason = "callback"
-                break
-            if number < method.generations and time_limit is not None and seconds >= time_limit:
-                reason = "time_limit"
+            reasons = {
+                "callback": callback is not None and callback(seen),
+                "interrupted": interrupt.is_set(),
+                "generations": number == method.generations,
+                "time_limit": time_limit is not None and seconds >= time_limit,
+            }
+            if reason := next((name for name, holds in reasons.items() if holds), None):
                 break
         else:
-            reason = "generations" if history else "no_candidate_arcs"
-    except KeyboardInterrupt:
-        reason = "interrupted"
-    finally:
-        bar.close()
+            reason = "no_candidate_arcs"
     score, graph = best
     if not history:
         score, graph = _score_of_required(problem), problem.required
         history.append(_row(0, time.perf_counter() - started, score, evaluations=1))
-    return Outcome(np.asarray(graph), score, history, reason)
+    return Outcome(np.asarray(graph), score, history, reason or "interrupted")
 
 
 def _generations(method: Method, problem: Problem, seed: int) -> Iterator[Report]:
