@@ -74,6 +74,17 @@ def test_a_result_of_format_1_opens(capsys):
     assert "F1, skeleton            0.933" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"edges": [["Tub", "either"]]}, "arcs at 'Tub'"), ({"format_version": 2}, "newer jaxbn")],
+)
+def test_a_result_that_cannot_be_trusted_is_refused(capsys, change, message):
+    record = json.loads((STORED / "result-v1.json").read_text())
+    Path("a.json").write_text(json.dumps(record | change))
+    assert main(["compare", "a.json", "asia"]) == 2
+    assert message in capsys.readouterr().err
+
+
 def test_notices_go_to_standard_error(capsys):
     main(["learn", str(INPUTS / "id_column.csv"), *QUICK])
     out, err = capsys.readouterr()

@@ -44,7 +44,7 @@ def _has_too_many_states(labels: Sequence[Hashable], rows: int) -> bool:
     if len(labels) <= MANY_VALUES:
         return False
     plausible = min(_MOST_PLAUSIBLE_STATES, rows / _ROWS_PER_PLAUSIBLE_STATE)
-    return len(labels) > plausible or np.isfinite(as_numbers(labels)).sum() > MANY_VALUES
+    return len(labels) > plausible or int(np.isfinite(as_numbers(labels)).sum()) > MANY_VALUES
 
 
 def _spellings_of_one_label(labels: Sequence[Hashable]) -> list[Hashable]:

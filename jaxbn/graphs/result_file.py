@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxbn.data.table import Edge
-from jaxbn.errors import InputError
+from jaxbn.errors import InputError, listed
 from jaxbn.files import check_output, replacing
 
 FORMAT_VERSION = 1
@@ -34,13 +34,16 @@ def read_graph(path: Path) -> tuple[list[Hashable], list[Edge]]:
             raise InputError(f"{path} was written by a newer jaxbn; upgrade to read it")
         # JSON turns a tuple, which pandas allows as a name, into a list.
         nodes = [_hashable(node) for node in record["nodes"]]
-        return nodes, [(_hashable(parent), _hashable(child)) for parent, child in record["edges"]]
+        edges = [(_hashable(parent), _hashable(child)) for parent, child in record["edges"]]
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError(f"{path} is not a result written by `jaxbn learn -o`") from None
+    if strangers := sorted({node for edge in edges for node in edge} - set(nodes), key=str):
+        raise InputError(f"{path} has arcs at {listed(strangers)}, but no such node")
+    return nodes, edges
 
 
 def _hashable(name: Any) -> Hashable:
