@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
@@ -10,8 +9,8 @@ from hypothesis import strategies as st
 
 import jaxbn
 from jaxbn.data.table import Table
+from jaxbn.methods.superstructure import genome_from
 from jaxbn_kernels.draws import key_for
-from jaxbn_kernels.genotypes import Genome
 
 INPUTS = Path(__file__).parent / "inputs"
 SHARED = Path(__file__).parents[2] / "shared"
@@ -53,9 +52,7 @@ def random_symmetric(rng, nodes=NODES, levels=None):
 def genome_of(arcs=None, nmi=None):
     arcs = ~np.eye(NODES, dtype=bool) if arcs is None else arcs
     nmi = jnp.zeros(arcs.shape) if nmi is None else jnp.asarray(nmi)
-    pairs = np.argwhere(np.triu(arcs | arcs.T)).astype(np.int32)
-    loci = np.pad(pairs, ((0, arcs.size // 2 - len(pairs)), (0, 0)))
-    return Genome(*jax.device_put((arcs, arcs.T, loci, np.int32(len(pairs)))), nmi, nmi)
+    return genome_from(arcs, nmi, nmi)
 
 
 def random_table(rng, most_states, weighted=False, masked=False):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float64
 
-from jaxbn.data.columns import Column, without_unused
+from jaxbn.data.columns import Column, recoded, without_unused
 from jaxbn.errors import InputError, listed, warn
 
 MANY_VALUES = 30
@@ -38,7 +38,7 @@ def bin_measurements(columns: dict[Hashable, Column], bins: int) -> dict[Hashabl
         cuts = cut_points[name] = _quantiles(numbers[codes[codes >= 0]], bins)
         ranges = [f"({low}, {high}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
         state = np.where(is_text, len(cuts) + is_text.cumsum(), np.searchsorted(cuts, numbers))
-        columns[name] = without_unused(np.append(state, -1)[codes], [*ranges, *markers])
+        columns[name] = without_unused(recoded(codes, state), [*ranges, *markers])
     if cut_points:
         warn(
             f"cut the measurements in {listed(cut_points)} into up to {bins} ranges of equal size; "

@@ -26,5 +26,12 @@ def factorize(name: Hashable, column: pd.Series) -> Column:
 
 def without_unused(codes: Integer[np.ndarray, "row"], labels: list[Hashable]) -> Column:
     used = np.bincount(codes[codes >= 0], minlength=len(labels)) > 0
-    renumbered = np.append(np.cumsum(used) - 1, -1).astype(codes.dtype)
-    return renumbered[codes], [label for label, keep in zip(labels, used, strict=True) if keep]
+    kept = [label for label, keep in zip(labels, used, strict=True) if keep]
+    return recoded(codes, (np.cumsum(used) - 1).astype(codes.dtype)), kept
+
+
+def recoded(
+    codes: Integer[np.ndarray, "row"], new_code: Integer[np.ndarray, "state"]
+) -> Integer[np.ndarray, "row"]:
+    """A missing cell stays missing: its -1 picks the -1 at the end."""
+    return np.pad(new_code, (0, 1), constant_values=-1)[codes]

@@ -2,10 +2,12 @@
 
 import jax
 import numpy as np
+from jaxtyping import Bool
 
 from jaxbn.scoring.association import p_values, pairwise_association
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.genotypes import Genome
+from jaxbn_kernels.types import PairValues
 
 ROWS_PER_DEGREE_OF_FREEDOM = 10  # with fewer, the G-test is not trusted and the pair is kept
 
@@ -17,7 +19,11 @@ def find_genome(problem: Problem, test_level: float) -> Genome:
     untestable = problem.table.rows_for_child.max() < ROWS_PER_DEGREE_OF_FREEDOM * freedom
     dependent = p_values(association) < test_level
     arcs = (dependent | untestable) & np.asarray(problem.constraints.optional)
+    return genome_from(arcs, association.mi, association.nmi)
+
+
+def genome_from(arcs: Bool[np.ndarray, "node node"], mi: PairValues, nmi: PairValues) -> Genome:
     pairs = np.argwhere(np.triu(arcs | arcs.T)).astype(np.int32)
     loci = np.pad(pairs, ((0, arcs.size // 2 - len(pairs)), (0, 0)))
-    parts = arcs, arcs.T.copy(), loci, np.int32(len(pairs)), association.mi, association.nmi
+    parts = arcs, arcs.T.copy(), loci, np.int32(len(pairs)), mi, nmi
     return Genome(*jax.device_put(parts))

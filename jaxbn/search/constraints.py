@@ -23,17 +23,18 @@ def build_constraints(
     if both := table.edges(required & forbidden):
         raise InputError(f"the arc {both[0][0]} -> {both[0][1]} is both required and forbidden")
     check_acyclic(table.edges(required), "the required arcs")
+    required_parents = required.sum(0)
     if max_parents is not None:
         check_whole("max_parents", max_parents, 0)
-        if (required.sum(0) > max_parents).any():
-            child = table.names[int(required.sum(0).argmax())]
+        if (required_parents > max_parents).any():
+            child = table.names[int(required_parents.argmax())]
             parents = [parent for parent, other in table.edges(required) if other == child]
             raise InputError(
                 f"the parents required of {child!r} ({listed(parents)}) "
                 f"are more than max_parents, which is {max_parents}"
             )
     cap = min(default_max_parents if max_parents is None else max_parents, table.nodes - 1)
-    room = np.maximum(cap - required.sum(0), 0)
+    room = np.maximum(cap - required_parents, 0)
     optional = ~(required | required.T | forbidden | np.eye(table.nodes, dtype=bool)) & (room > 0)
     parts: Any = map(pad_nodes, (required, optional, room.astype(np.int32)))
     return Constraints(*parts)  # on the host until the problem is built

@@ -22,6 +22,10 @@ class Genome(NamedTuple):
     mi: PairValues
     nmi: PairValues
 
+    @property
+    def is_locus(self) -> Graph:
+        return self.arcs | self.reversed_arcs
+
 
 def permitted_direction(direction: Graph, genome: Genome) -> Graph:
     """For each locus `direction`, or its reverse where that is the only one allowed."""
@@ -31,6 +35,7 @@ def permitted_direction(direction: Graph, genome: Genome) -> Graph:
 def mi_guided_start(key: RandomKey, genome: Genome, pop: int) -> Graphs:
     """Each graph draws t ~ U(0, 1), and has each locus of nMI > t with chance 1/2."""
     threshold_key, node_key, *_ = split(key)
+    # A threshold is one draw of a row: the same shape needs no program of its own.
     thresholds, draws = (node_draws(k, pop, len(genome.arcs)) for k in (threshold_key, node_key))
     return _start(thresholds, draws, genome)
 
@@ -68,4 +73,4 @@ def frequencies(graphs: Graphs, copies: Int32[Array, "pop"]) -> PairValues:
 
 def frequency_variance(frequency: PairValues, genome: Genome) -> Float64[Array, ""]:
     """The variance of F over the loci, in [0, 0.25]. It peaks when all graphs agree."""
-    return jnp.var(frequency, where=genome.arcs | genome.reversed_arcs)
+    return jnp.var(frequency, where=genome.is_locus)

@@ -33,8 +33,7 @@ def per_locus_mutation(key: RandomKey, graphs: Graphs, genome: Genome) -> Graphs
 @partial(jax.vmap, in_axes=(0, 0, None))
 def _mutate_loci(graph: Graph, draws: NodeDraws, genome: Genome) -> Graph:
     draw, direction = pair_draws(draws)
-    is_locus = genome.arcs | genome.reversed_arcs
-    mutated = is_locus & (draw < odds(1 / genome.size.astype(jnp.float64)))
+    mutated = genome.is_locus & (draw < odds(1 / genome.size.astype(jnp.float64)))
     new = _other_allele(graph, graph.T, genome.arcs, genome.reversed_arcs, direction)
     return jnp.where(mutated, new, graph)
 
