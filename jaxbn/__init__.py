@@ -7,19 +7,23 @@ from jaxbn.errors import InputError, JaxbnWarning
 from jaxbn.version import __version__
 
 if TYPE_CHECKING:
-    from jaxbn import operators
+    from jaxbn import operators, scores
     from jaxbn.api import learn, score
     from jaxbn.experiments.networks import load_network
     from jaxbn.graphs.metrics import compare
     from jaxbn.methods.dm_gabn import DMGABN
+    from jaxbn.methods.memetic import Memetic
     from jaxbn.methods.miga import MIGA
+    from jaxbn.methods.tabu import Tabu
     from jaxbn.result import Result
 
 # Imported on first use, so that `jaxbn --help` and `jaxbn sample` do not wait for JAX.
 _HOMES = {
     "DMGABN": "methods.dm_gabn",
     "MIGA": "methods.miga",
+    "Memetic": "methods.memetic",
     "Result": "result",
+    "Tabu": "methods.tabu",
     "compare": "graphs.metrics",
     "learn": "api",
     "load_network": "experiments.networks",
@@ -31,19 +35,22 @@ __all__ = [
     "MIGA",
     "InputError",
     "JaxbnWarning",
+    "Memetic",
     "Result",
+    "Tabu",
     "__version__",
     "compare",
     "learn",
     "load_network",
     "operators",
     "score",
+    "scores",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "operators":
-        return import_module("jaxbn.operators")
+    if name in ("operators", "scores"):
+        return import_module(f"jaxbn.{name}")
     if name in _HOMES:
         return getattr(import_module(f"jaxbn.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'jaxbn' has no attribute {name!r}")

@@ -1,7 +1,6 @@
 """The two calls that most users need: learn a graph, and score one."""
 
 import math
-import time
 from collections.abc import Iterable
 
 import pandas as pd
@@ -13,9 +12,10 @@ from jaxbn.errors import InputError, check_number, check_whole
 from jaxbn.graphs.dag import check_acyclic
 from jaxbn.methods.registry import DEFAULT_METHOD, resolve_method, settings_of
 from jaxbn.result import Result
+from jaxbn.scores import BIC, AnyScore, resolve_score
 from jaxbn.scoring.scorer import Scorer
-from jaxbn.scoring.scores import SCORES, score_name
-from jaxbn.search.constraints import build_constraints
+from jaxbn.search.clock import Clock
+from jaxbn.search.constraints import build_constraints, checked_start
 from jaxbn.search.loop import Callback, Method, search
 from jaxbn.search.problem import Problem
 
@@ -23,13 +23,14 @@ from jaxbn.search.problem import Problem
 def learn(
     data: Data,
     method: str | Method = DEFAULT_METHOD,
-    score: str | None = None,
+    score: AnyScore | None = None,
     seed: int = 0,
     time_limit: float | None = None,
     max_parents: int | None = None,
     *,
     required: Iterable[Edge] | None = None,
     forbidden: Iterable[Edge] | None = None,
+    start: Iterable[Edge] | Result | None = None,
     missing: str = "error",
     bins: int = 4,
     device: str | None = None,
@@ -40,13 +41,15 @@ def learn(
 
     Args:
         data: a DataFrame, an array of rows by columns, or the path of a CSV file.
-        method: "dm-gabn", "miga", or settings such as `DMGABN(generations=300)`.
-        score: what to maximise. None is the method's own choice.
+        method: "memetic", "tabu", "dm-gabn", "miga", or settings such as `Memetic(patience=50)`.
+        score: what to maximise: a name such as "bic", settings such as `scores.BDeu(ess=10)`,
+            or a JAX function of the counts. None is the method's own choice.
         seed: one seed gives one result, unless the time limit ends the run.
-        time_limit: stop after the first generation that ends this many seconds into the call.
-        max_parents: the most parents of any node. None is the method's own cap.
+        time_limit: seconds, not counting compilation. `memetic` uses them all.
+        max_parents: the most parents of any node. None is the method's own cap, if it has one.
         required: (parent, child) pairs that the graph must have.
         forbidden: (parent, child) pairs that it must not have.
+        start: a graph to improve on, as (parent, child) pairs or anything with `edges`.
         missing: for missing cells: "error", "drop" their rows, or make them a "state".
         bins: into how many ranges a column of measurements is cut; 0 keeps every value.
         device: "cpu", "gpu" or "gpu:N". None leaves the choice to JAX.
@@ -56,30 +59,41 @@ def learn(
     Raises:
         InputError: before the search starts, if the data or an argument cannot be used.
     """
-    started = time.perf_counter()
-    method = resolve_method(method)
-    score = score_name(method.default_score if score is None else score)
-    check_whole("seed", seed, 0, 2**53)
     if time_limit is not None:
         check_number("time_limit", time_limit, 0)
         time_limit = None if time_limit == math.inf else float(time_limit)
+    clock = Clock(time_limit)
+    method = resolve_method(method)
+    score = resolve_score(method.default_score if score is None else score)
+    check_whole("seed", seed, 0, 2**53)
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function, not {callback!r}")
+    if start is not None and not method.takes_start:
+        raise InputError(f"the method {method.name!r} takes no start graph; 'memetic' does")
     chosen = choose_device(device)
     table = encode(data, missing, bins)
-    must, must_not = (
-        table.adjacency(() if arcs is None else arcs) for arcs in (required, forbidden)
+    must, must_not, given = (
+        table.adjacency(() if arcs is None else arcs)
+        for arcs in (required, forbidden, getattr(start, "edges", start))
     )
     constraints = build_constraints(table, must, must_not, max_parents, method.default_max_parents)
-    problem = Problem.build(table, score, constraints, chosen, method.population)
+    first = checked_start(table, given, must, must_not, max_parents)
 
-    outcome = search(method, problem, int(seed), started, time_limit, callback, progress)
+    with clock.noting_compilations():
+        problem = Problem.build(table, score, constraints, first, chosen, clock, method.population)
+        outcome = search(method, problem, int(seed), callback, progress)
     edges = table.edges(outcome.graph)
     check_acyclic(edges, "the arcs that the method's repair left")
+    bic = outcome.score
+    if score != BIC():
+        with chosen.active():
+            bic = problem.scorer.graph(outcome.graph, BIC().build(table, must))
     return Result(
         edges=edges,
         score=outcome.score,
-        score_name=score,
+        score_name=score.name,
+        score_settings=settings_of(score),
+        bic=bic,
         history=pd.DataFrame(outcome.history),
         method=method.name,
         settings=settings_of(method),
@@ -89,11 +103,12 @@ def learn(
             "max_parents": None if max_parents is None else int(max_parents),
             "required": table.edges(must),
             "forbidden": table.edges(must_not),
+            "start": None if start is None else table.edges(given),
             "missing": missing,
             "bins": int(bins),
         },
         stop_reason=outcome.stop_reason,
-        seconds=time.perf_counter() - started,
+        seconds=clock.seconds,
         device=chosen.name,
         table=table,
     )
@@ -102,7 +117,7 @@ def learn(
 def score(
     data: Data,
     edges: Iterable[Edge],
-    score: str = "bic",
+    score: AnyScore = "bic",
     *,
     missing: str = "error",
     bins: int = 4,
@@ -112,11 +127,11 @@ def score(
 
     The other arguments are those of `learn`.
     """
-    score = score_name(score)
+    score = resolve_score(score)
     chosen = choose_device(device)
     table = encode(data, missing, bins)
     graph = table.adjacency(edges)
     check_acyclic(table.edges(graph), "the arcs")
     with chosen.active():
-        scorer = Scorer(table, SCORES[score](table), chosen, 1, int(graph.sum(0).max()))
+        scorer = Scorer(table, score.build(table, graph), chosen, 1, int(graph.sum(0).max()))
         return scorer.graph(graph)

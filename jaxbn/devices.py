@@ -29,6 +29,10 @@ class Device:
         """Room for one chunk of work: a CPU wants it in cache, and a GPU wants few launches."""
         return 2**20 if self.handle.platform == "cpu" else 2**29
 
+    def at_once(self, searches: int) -> int:
+        """How many searches run side by side: one suits a CPU's cache, and a GPU wants them all."""
+        return 1 if self.handle.platform == "cpu" else searches
+
     @contextmanager
     def active(self) -> Iterator[None]:
         """Run kernels here, in 64 bits, with no change to JAX's global settings."""

@@ -1,10 +1,14 @@
 """How jaxbn tells users of their mistakes, and the checks that many settings share."""
 
+import dataclasses
 import difflib
 import math
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
+from typing import Any, TypeVar
+
+Settings = TypeVar("Settings")
 
 
 class InputError(ValueError):
@@ -31,6 +35,18 @@ def unknown(kind: str, name: object, known: Collection[object]) -> InputError:
     near = difflib.get_close_matches(str(name).lower(), spelt, n=1)
     hint = f"did you mean {spelt[near[0]]!r}?" if near else f"choose from {listed(known, 16)}"
     return InputError(f"unknown {kind} {name!r}; {hint}")
+
+
+def named(
+    kind: str, name: str, known: Mapping[str, type[Settings]], **settings: object
+) -> Settings:
+    """The settings object that goes by this name. The classes are dataclasses."""
+    if name.lower() not in known:
+        raise unknown(kind, name, known)
+    make: Any = known[name.lower()]
+    if strangers := settings.keys() - {field.name for field in dataclasses.fields(make)}:
+        raise InputError(f"the {kind} {name!r} has no setting {listed(sorted(strangers))}")
+    return make(**settings)
 
 
 def check_whole(name: str, value: object, least: int, most: float = math.inf) -> None:

@@ -23,6 +23,7 @@ class Result:
     edges: list[Edge]
     score: float
     score_name: str
+    bic: float  # whatever the score, so that runs can be compared
     method: str
     seed: int
     stop_reason: str
@@ -30,6 +31,7 @@ class Result:
     device: str
     history: pd.DataFrame = field(repr=False)
     settings: dict[str, Any] = field(repr=False)  # the method's
+    score_settings: dict[str, Any] = field(repr=False)
     options: dict[str, Any] = field(repr=False)  # the other arguments of `learn`
     table: Table = field(repr=False)
 
@@ -54,7 +56,8 @@ class Result:
             "device": self.device,
             "search": f"{last['generation']:,.0f} generations, {last['evaluations']:,.0f} graphs, "
             f"{self.seconds:.2f} s (stopped by: {self.stop_reason.replace('_', ' ')})",
-            self.score_name.upper(): f"{self.score:.6f} (higher is better)",
+            "score": f"{self._score_label()}: {self.score:.6f} (higher is better)",
+            "BIC": f"{self.bic:.6f}",
             "arcs": f"{len(self.edges):,}",
         }
         lines = [f"{label:<8}{fact}" for label, fact in facts.items()]
@@ -62,6 +65,11 @@ class Result:
         if alone := [_shown(node) for node in self.nodes if node not in joined]:
             lines.append(f"without arcs: {', '.join(alone)}")
         return "\n".join(lines)
+
+    def _score_label(self) -> str:
+        numbers = {key: x for key, x in self.score_settings.items() if x and key != "function"}
+        settings = ", ".join(f"{key.replace('_', ' ')} {x:g}" for key, x in numbers.items())
+        return f"{self.score_name} ({settings})" if settings else self.score_name
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result as JSON. It holds no row of the data, and no label."""
@@ -71,6 +79,8 @@ class Result:
             "edges": self.edges,
             "score": self.score,
             "score_name": self.score_name,
+            "score_settings": self.score_settings,
+            "bic": self.bic,
             "method": self.method,
             "settings": self.settings,
             "seed": self.seed,

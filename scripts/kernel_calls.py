@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
@@ -57,7 +57,9 @@ def intercepting(functions: dict[str, Any], hook: Callable[..., Any]) -> Iterato
         yield
 
 
-def record_calls(data: Any, population: int, device: str) -> dict[str, list[Call]]:
+def record_calls(
+    data: Any, population: int, device: str, scores: Iterable[str]
+) -> dict[str, list[Call]]:
     """The calls of short runs of every method, with their real arguments."""
     calls: dict[str, list[Call]] = {}
 
@@ -68,6 +70,8 @@ def record_calls(data: Any, population: int, device: str) -> dict[str, list[Call
     with intercepting(programs(), record):
         for method in (jaxbn.DMGABN, jaxbn.MIGA):
             jaxbn.learn(data, method(population=population, generations=2), device=device)
+        for score in scores:
+            jaxbn.learn(data, jaxbn.Memetic(generations=6), score, device=device)
     calls["reachability"] = [Call(reachability, call.arguments) for call in calls["has_cycle"]]
     return calls
 

@@ -9,7 +9,10 @@ from hypothesis import strategies as st
 
 import jaxbn
 from jaxbn.data.table import Table
+from jaxbn.devices import choose_device
 from jaxbn.methods.superstructure import genome_from
+from jaxbn.scores import BIC
+from jaxbn.scoring.scorer import Scorer
 from jaxbn_kernels.draws import key_for
 
 INPUTS = Path(__file__).parent / "inputs"
@@ -71,6 +74,11 @@ def random_table(rng, most_states, weighted=False, masked=False):
         weights=rng.integers(1, 6, rows) * (np.arange(rows) != 1) if weighted else None,
         masks=rng.random((NODES, rows)) < 0.8 if masked else None,
     )
+
+
+def scorer_for(table, score=None, given=None):
+    given = np.zeros((NODES, NODES), bool) if given is None else given
+    return Scorer(table, (score or BIC()).build(table, given), choose_device("cpu"), POP, 7)
 
 
 def frame_of(table):

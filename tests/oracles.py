@@ -1,11 +1,13 @@
 """Slow, literal versions of what the product does fast. They share no code with it."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
+from functools import cache
 from itertools import combinations
 
 import networkx as nx
 import numpy as np
+from scipy.special import gammaln, logsumexp, xlogy
 
 
 def digraph(adjacency):
@@ -100,3 +102,86 @@ def compelled_arcs(arcs):
         if colliders(other) == wanted and nx.is_directed_acyclic_graph(other):
             shared &= set(other.edges)
     return shared
+
+
+def knots(adjacency):
+    return [sorted(part) for part in nx.strongly_connected_components(digraph(adjacency))]
+
+
+def order_score(families, position):
+    """Each child takes its best ([child, *parents], score) whose parents all come earlier."""
+    best = {}
+    for (child, *parents), score in families:
+        if all(position[parent] < position[child] for parent in parents):
+            best[child] = max(score, best.get(child, -math.inf))
+    return sum(best.values())
+
+
+def optimum(nodes, local_score):
+    """The best total over all DAGs, by dynamic programming over sets of nodes."""
+
+    @cache
+    def best_parents(child, allowed):
+        fewer = (best_parents(child, allowed - {parent}) for parent in allowed)
+        return max([local_score(child, allowed), *fewer])
+
+    @cache
+    def best_graph(part):
+        ends = (best_graph(part - {last}) + best_parents(last, part - {last}) for last in part)
+        return max(ends, default=0.0)
+
+    return best_graph(frozenset(range(nodes)))
+
+
+def regret(cells, rows):
+    """ln of the sum, over every way to fill the cells, of its own maximum likelihood."""
+    n = np.arange(rows + 1)
+    one_cell = np.exp(xlogy(n, n) - gammaln(n + 1) - n)
+    total, scale = np.eye(1, rows + 1)[0], 0.0
+    for bit in f"{cells:b}":
+        total, scale = np.convolve(total, total)[: rows + 1], 2 * scale
+        total = np.convolve(total, one_cell)[: rows + 1] if bit == "1" else total
+        total, scale = total / total.max(), scale + math.log(total.max())
+    return math.log(total[rows] / one_cell[rows]) + scale
+
+
+def family_score(name, table, child, parents, ess=1.0):
+    """From each score's definition, row by row of the family's table."""
+    r, q = len(table.labels[child]), math.prod(len(table.labels[p]) for p in parents)
+    rows = defaultdict(lambda: np.zeros(r))
+    for (*configuration, state), n in counts(table, child, [*parents, child]).items():
+        rows[tuple(configuration)][state] = n
+    rows = np.reshape(list(rows.values()), (-1, r))
+    total = int(rows.sum())
+    likelihood = xlogy(rows, rows / rows.sum(1, keepdims=True)).sum()
+
+    def evidence(prior):
+        prior = np.broadcast_to(prior, r)
+        by_cell = gammaln(prior + rows) - gammaln(prior)
+        return by_cell.sum() - (gammaln(prior.sum() + rows.sum(1)) - gammaln(prior.sum())).sum()
+
+    def mixture():
+        own, parts = rows.sum(0).clip(min=0.5), []
+        even, leaning = np.full(r, 1 / r), own / own.sum()
+        for prior in [*np.outer([0.25, 1, 4, 16], even), *np.outer([0.5, 4, 32, 1e6], leaning)]:
+            # Each row of the data is predicted from all the others.
+            chances = (rows - 1 + prior) / (rows.sum(1, keepdims=True) - 1 + prior.sum())
+            charge = xlogy(rows, np.where(rows > 0, chances, 1)).sum() - evidence(prior)
+            parts.append(evidence(prior) + 0.9 * max(0, charge - 40))
+        weights = np.repeat([1, math.exp(-4.5)], 4)
+        return logsumexp(parts, b=weights / weights.sum())
+
+    return {
+        "loglik": lambda: likelihood,
+        "aic": lambda: likelihood - q * (r - 1),
+        "bic": lambda: family_bic(table, child, parents),
+        "ebic": lambda: (
+            family_bic(table, child, parents) - 2 * len(parents) * math.log(table.nodes)
+        ),
+        "k2": lambda: evidence(1.0),
+        "bdeu": lambda: evidence(ess / (q * r)),
+        "bds": lambda: evidence(ess / (max(len(rows), 1) * r)),
+        "qnml": lambda: likelihood - regret(q * r, total) + regret(q, total),
+        "fnml": lambda: likelihood - sum(regret(r, int(n)) for n in rows.sum(1)),
+        "bdm": mixture,
+    }[name]()

@@ -38,8 +38,8 @@ def test_learn_prints_a_summary_and_writes_json(capsys):
         assert line in out
     saved = json.loads(Path("a.json").read_text())
     assert set(map(tuple, saved["edges"])) == BASE_EDGES
-    assert (saved["method"], saved["seed"], saved["stop_reason"]) == ("dm-gabn", 0, "generations")
-    assert saved.keys() == json.loads((STORED / "result-v1.json").read_text()).keys()
+    assert (saved["method"], saved["seed"], saved["stop_reason"]) == ("memetic", 0, "generations")
+    assert saved.keys() == json.loads((STORED / "result-v2.json").read_text()).keys()
     assert sorted(path.name for path in Path().iterdir()) == ["a.json", "b.JSON", "base.csv"]
 
 
@@ -54,6 +54,7 @@ def test_options_reach_the_search():
         "max_parents": 1,
         "required": [["coin", "wet"]],
         "forbidden": [["rain", "hose"], ["wet", "hose"]],
+        "start": None,
         "missing": "drop",
         "bins": 3,
     }
@@ -69,14 +70,25 @@ def test_sample_learn_compare(capsys):
     assert capsys.readouterr().out == jaxbn.load_network("asia").sample(3).to_csv(index=False)
 
 
-def test_a_result_of_format_1_opens(capsys):
-    assert main(["compare", str(STORED / "result-v1.json"), "asia"]) == 0
+def test_a_score_and_a_start_reach_the_search(capsys):
+    main(["learn", "base.csv", "--method", "tabu", "--generations", "1", "-o", "a.json"])
+    options = "--start a.json --patience 3 --score BDeu --ess 10 --sparsity 0.5 -o b.json"
+    main(["learn", "base.csv", *options.split()])
+    first, second = (json.loads(Path(name).read_text()) for name in ("a.json", "b.json"))
+    assert (second["options"]["start"], second["settings"]["patience"]) == (first["edges"], 3)
+    assert second["score_settings"] == {"sparsity": 0.5, "ess": 10}
+    assert f"score   bdeu (sparsity 0.5, ess 10): {second['score']:.6f}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_result_opens(capsys, version):
+    assert main(["compare", str(STORED / f"result-v{version}.json"), "asia"]) == 0
     assert "F1, skeleton            0.933" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"edges": [["Tub", "either"]]}, "arcs at 'Tub'"), ({"format_version": 2}, "newer jaxbn")],
+    [({"edges": [["Tub", "either"]]}, "arcs at 'Tub'"), ({"format_version": 3}, "newer jaxbn")],
 )
 def test_a_result_that_cannot_be_trusted_is_refused(capsys, change, message):
     record = json.loads((STORED / "result-v1.json").read_text())
@@ -101,6 +113,9 @@ def test_notices_go_to_standard_error(capsys):
         ("learn base.csv --speed 9", "unrecognized arguments: --speed"),
         ("learn base.csv --seed many", "invalid int value: 'many'"),
         ("learn base.csv --method mega", "did you mean 'miga'"),
+        ("learn base.csv --method tabu --population 4", "'tabu' has no setting 'population'"),
+        ("learn base.csv --ess 4", "'bdm' has no setting 'ess'"),
+        ("learn base.csv --start base.csv", "base.csv is not a result"),
         ("learn base.csv --device gpu:9", "no device 'gpu:9'"),
         ("learn base.csv --require rain wet --forbid rain wet", "both required and forbidden"),
         ("learn base.csv --require rain wet --require wet rain", "form a cycle"),
@@ -140,7 +155,7 @@ def test_a_failed_write_keeps_the_old_file_and_still_prints_the_result(capsys, m
 def test_one_seed_gives_one_result_in_any_process_and_locale():
     frame = jaxbn.load_network("asia").sample(900).add_suffix("温")
     frame.to_csv("asia.csv", index=False)
-    here = jaxbn.learn(frame, jaxbn.DMGABN(population=POP, generations=20), seed=7)
+    here = jaxbn.learn(frame, jaxbn.Memetic(population=POP, generations=20), seed=7)
     for hash_seed in "012":
         environment = os.environ | {"PYTHONHASHSEED": hash_seed, "PYTHONIOENCODING": "ascii"}
         arguments = ["learn", "asia.csv", *QUICK, "--seed", "7", "-o", "a.json"]
@@ -168,7 +183,7 @@ def test_ctrl_c_still_writes_the_result():
         "runpy.run_module('jaxbn')"
     )
     with subprocess.Popen(
-        [sys.executable, "-c", script, *arguments, "--time-limit", "120"],
+        [sys.executable, "-c", script, *arguments, "--time-limit", "120", "--score", "bic"],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
     ) as process:

@@ -32,7 +32,7 @@ from builders import (
 )
 from jaxbn import DMGABN, MIGA
 from jaxbn import operators as op
-from jaxbn.search import problem
+from jaxbn.methods import genetic
 from jaxbn_kernels.cache import store_and_total
 from kernel_calls import intercepting
 
@@ -284,11 +284,11 @@ def test_required_parents_may_pass_the_methods_own_cap():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"required": [("rain", "wet"), ("wet", "rain")]}, "required arcs form a cycle"),
+        ({"required": [("rain", "wet"), ("wet", "rain")]}, "required form a cycle"),
         ({"required": [("wet", "wet")]}, "cycle: wet -> wet"),
         ({"forbidden": [("rian", "wet")]}, "unknown column 'rian'; did you mean 'rain'"),
         ({"required": [("rain", "wet")], "forbidden": [("rain", "wet")]}, "rain -> wet is both"),
-        ({"required": BASE_EDGES, "max_parents": 1}, "required of 'wet'"),
+        ({"required": BASE_EDGES, "max_parents": 1}, "parents of 'wet' that are required"),
         ({"required": ("rain", "wet")}, "must be a (parent, child) pair"),
         ({"max_parents": -1}, "max_parents must be at least 0"),
         ({"max_parents": 1.5}, "max_parents must be a whole number"),
@@ -324,9 +324,9 @@ def test_settings_are_checked_when_they_are_made(make):
 
 
 def test_a_population_too_large_is_refused(monkeypatch):
-    monkeypatch.setattr(problem, "MOST_POPULATION_BYTES", 1000)
+    monkeypatch.setattr(genetic, "MOST_POPULATION_BYTES", 1000)
     with pytest.raises(jaxbn.InputError, match="smaller population"):
-        jaxbn.learn(BASE)
+        jaxbn.learn(BASE, "dm-gabn")
 
 
 def test_fitted_tables_equal_pgmpys():

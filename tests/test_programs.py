@@ -15,15 +15,16 @@ ASIA = jaxbn.load_network("asia")
 
 @pytest.fixture(scope="module")
 def calls():
-    return record_calls(ASIA.sample(500), POP, "cpu")
+    return record_calls(ASIA.sample(500), POP, "cpu", ["bdm", "bds", "qnml", "fnml"])
 
 
 def test_every_kernel_lowers_for_cuda(calls, x64):
     assert calls.keys() == programs().keys()
-    for name, (call, *_) in calls.items():
-        exported = jax.export.export(call.program, platforms=["cuda"])(*call.arguments)
-        assert exported.platforms == ("cuda",), name
-        assert "callback" not in exported.mlir_module(), name
+    for name, made in calls.items():
+        for call in {jax.tree.structure(call.arguments): call for call in made}.values():
+            exported = jax.export.export(call.program, platforms=["cuda"])(*call.arguments)
+            assert exported.platforms == ("cuda",), name
+            assert "callback" not in exported.mlir_module(), name
 
 
 def test_the_gpu_check_notices_a_difference(calls, x64):

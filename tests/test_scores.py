@@ -20,20 +20,14 @@ from builders import (
     random_dags,
     random_table,
     rngs,
+    scorer_for,
     text_frame,
 )
-from jaxbn.devices import choose_device
 from jaxbn.scoring import scorer as scorer_module
 from jaxbn.scoring.association import p_values, pairwise_association
 from jaxbn.scoring.packing import pack_table
-from jaxbn.scoring.scorer import Scorer
-from jaxbn.scoring.scores import bic
 from jaxbn_kernels.families import families_of, score_families
 from kernel_calls import intercepting
-
-
-def scorer_for(table):
-    return Scorer(table, bic(table), choose_device("cpu"), POP, max_parents=7)
 
 
 def local_bic(frame, child, parents):
@@ -88,8 +82,10 @@ def test_batch_and_chunk_size_change_no_bit(x64, rng, density):
     table = random_table(rng, most_states=6)
     families = np.asarray(families_of(random_dags(rng, density), 8))
     wanted, order = np.ones(len(families), bool), rng.permutation(len(families))
-    small = score_families(pack_table(table), bic(table), families, wanted, 2**20)
-    large = score_families(pack_table(table), bic(table), families[order], wanted, 2**24)
+    small = score_families(pack_table(table), scorer_for(table).score, families, wanted, 2**20)
+    large = score_families(
+        pack_table(table), scorer_for(table).score, families[order], wanted, 2**24
+    )
     assert np.array_equal(np.asarray(small)[order], large)
 
 
@@ -97,7 +93,9 @@ def test_scores_refuse_to_run_in_32_bits():
     table = random_table(np.random.default_rng(0), most_states=2)
     families = np.zeros((1, 8), np.int32)
     with pytest.raises(RuntimeError, match="64 bits"):
-        score_families(pack_table(table), bic(table), families, np.ones(1, bool), 2**20)
+        score_families(
+            pack_table(table), scorer_for(table).score, families, np.ones(1, bool), 2**20
+        )
 
 
 def test_only_new_families_are_counted(x64):

@@ -4,14 +4,17 @@ import argparse
 import contextlib
 import os
 from pathlib import Path
+from typing import Any
 
+from jaxbn.errors import named
 from jaxbn.files import check_output
 
 INTERRUPTED = 130
-_METHOD_SETTINGS = ("generations", "population")
+_METHOD_SETTINGS = ("generations", "population", "patience")
+_SCORE_SETTINGS = ("sparsity", "penalty_weight", "gamma", "ess")
 _LEARN_OPTIONS = (
-    "score", "seed", "time_limit", "max_parents", "required", "forbidden", "missing", "bins",
-    "device", "progress",
+    "seed", "time_limit", "max_parents", "required", "forbidden", "missing", "bins", "device",
+    "progress",
 )  # fmt: skip
 
 
@@ -21,14 +24,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, action="append", default=[], metavar="FILE",
         help="also write the result to this .json file")  # fmt: skip
     add = parser.add_argument_group("search").add_argument
-    add("--method", metavar="M", help="dm-gabn (the default) or miga")
-    add("--score", metavar="S", help="bic (the default)")
+    add("--method", metavar="M", help="memetic (the default), tabu, dm-gabn or miga")
     add("--seed", type=int, metavar="N", help="one seed gives one result (default 0)")
-    add("--time-limit", type=float, metavar="SECONDS", help="stop early with the best graph so far")
-    add("--generations", type=int, metavar="N", help="how many to run (default 100)")
-    add("--population", type=int, metavar="N", help="how many graphs evolve (default 200)")
+    add("--time-limit", type=float, metavar="SECONDS",
+        help="search for at most this long; memetic uses all of it")  # fmt: skip
+    add("--start", type=Path, metavar="FILE", help="a saved result to improve on")
+    add("--generations", type=int, metavar="N", help="the most generations to run")
+    add("--population", type=int, metavar="N", help="how many graphs evolve")
+    add("--patience", type=int, metavar="N",
+        help="memetic and tabu stop after this many generations without progress")  # fmt: skip
+    add = parser.add_argument_group("score").add_argument
+    add("--score", metavar="S", help="bdm (memetic's default), bic (the other methods'), aic, "
+        "ebic, loglik, bdeu, bds, k2, qnml or fnml")  # fmt: skip
+    add("--sparsity", type=float, metavar="W",
+        help="the weight of a prior against many parents (default 1 for bdm, else 0)")  # fmt: skip
+    add("--penalty-weight", type=float, metavar="W", help="for bic and ebic (default 1)")
+    add("--gamma", type=float, metavar="G", help="for ebic (default 0.5)")
+    add("--ess", type=float, metavar="ROWS", help="the prior's size for bdeu and bds (default 1)")
     add = parser.add_argument_group("constraints").add_argument
-    add("--max-parents", type=int, metavar="K", help="the most parents of a node (default 7)")
+    add("--max-parents", type=int, metavar="K",
+        help="the most parents of a node (default: 7 for dm-gabn and miga, else any)")  # fmt: skip
     for flag, name in (("--require", "required"), ("--forbid", "forbidden")):
         add(flag, dest=name, nargs=2, action="append", metavar=("PARENT", "CHILD"),
             help=f"a {name} arc; repeat it for more")  # fmt: skip
@@ -46,17 +61,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     _configure_jax(arguments.device)
     from jaxbn.api import learn
-    from jaxbn.graphs.result_file import ENDINGS
-    from jaxbn.methods.registry import DEFAULT_METHOD, method_named
+    from jaxbn.graphs.result_file import ENDINGS, read_graph
+    from jaxbn.methods.registry import DEFAULT_METHOD, METHODS
+    from jaxbn.scores import SCORES
 
     for output in arguments.output:
         check_output(output, ENDINGS, source=arguments.data)
-    name = DEFAULT_METHOD if arguments.method is None else arguments.method
     given = {key: value for key, value in vars(arguments).items() if value is not None}
-    method = method_named(name, **{key: given[key] for key in _METHOD_SETTINGS if key in given})
-    result = learn(
-        arguments.data, method, **{key: given[key] for key in _LEARN_OPTIONS if key in given}
+
+    def among(keys: tuple[str, ...]) -> dict[str, Any]:
+        return {key: given[key] for key in keys if key in given}
+
+    method = named(
+        "method", given.get("method", DEFAULT_METHOD), METHODS, **among(_METHOD_SETTINGS)
     )
+    score = named(
+        "score", given.get("score", method.default_score), SCORES, **among(_SCORE_SETTINGS)
+    )
+    start = None if arguments.start is None else read_graph(arguments.start)[1]
+    result = learn(arguments.data, method, score, start=start, **among(_LEARN_OPTIONS))
     try:
         for output in arguments.output:
             result.save(output)

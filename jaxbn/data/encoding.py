@@ -1,7 +1,6 @@
 """A frame, an array or a file becomes a `Table`, or is refused with the reason."""
 
 import os
-from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -31,14 +30,13 @@ def encode(data: Data, missing: str = "error", bins: int = 4) -> Table:
         raise InputError("bins must be 2 or more, or 0 to keep every value as a state")
     frame = _as_frame(data)
     _check_shape(frame)
-    names: list[Hashable] = list(frame.columns.tolist())
-    columns = {name: factorize(name, c) for name, (_, c) in zip(names, frame.items(), strict=True)}
+    columns = factorize(frame)
     cut_points = bin_measurements(columns, bins) if bins else {}
     settle_missing(columns, missing, from_file=isinstance(data, str | os.PathLike))
     labels = [labels for _, labels in columns.values()]
     dtype = np.min_scalar_type(max(map(len, labels)))
     codes = np.stack([codes for codes, _ in columns.values()], dtype=dtype, casting="unsafe")
-    table = Table(names, labels, codes, cut_points=cut_points)
+    table = Table(list(columns), labels, codes, cut_points=cut_points)
     point_out_oddities(table)
     return table
 

@@ -11,6 +11,7 @@ from jaxbn.data.binning import MANY_VALUES, as_numbers
 from jaxbn.data.table import Table
 from jaxbn.errors import listed, warn
 
+_POINT_ZERO = re.compile(r"(?<=.)\.0*$")
 _LABELS_LOOKED_AT = 1000
 _MOST_PLAUSIBLE_STATES = 100
 _ROWS_PER_PLAUSIBLE_STATE = 5
@@ -52,7 +53,7 @@ def _spellings_of_one_label(labels: Sequence[Hashable]) -> list[Hashable]:
     spellings = defaultdict(list)
     for label in labels[:_LABELS_LOOKED_AT]:
         folded = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
-        spellings[re.sub(r"(?<=.)\.0*$", "", folded)].append(label)
+        spellings[_POINT_ZERO.sub("", folded)].append(label)
     return next((same for same in spellings.values() if len(same) > 1), [])
 
 

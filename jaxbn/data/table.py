@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
-from jaxtyping import Bool, Int64, Integer
+from jaxtyping import Bool, Float64, Int64, Integer
 
 from jaxbn.errors import InputError, unknown
 
@@ -54,6 +54,11 @@ class Table:
     @property
     def is_identifier(self) -> Bool[np.ndarray, "node"]:
         return (self.states == self.rows_for_child) & (self.states >= FEWEST_IDENTIFIER_ROWS)
+
+    def frequencies(self, node: int) -> Float64[np.ndarray, "state"]:
+        """The weight of each of a node's states, over the rows that count toward its family."""
+        weights = self.weights if self.masks is None else self.row_weights * self.masks[node]
+        return np.bincount(self.codes[node], weights, self.states[node]).astype(np.float64)
 
     def fingerprint(self) -> str:
         """A SHA-256 of the encoded content, the same whichever way the table was saved."""

@@ -10,7 +10,7 @@ from jaxbn.data.table import Edge
 from jaxbn.errors import InputError, listed
 from jaxbn.files import check_output, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ENDINGS = (".json",)
 
 

@@ -10,13 +10,16 @@ from jaxtyping import Array, Int32
 from jaxbn.errors import InputError, check_number, check_whole
 from jaxbn.methods.superstructure import find_genome
 from jaxbn.operators import Crossover, Mutation, Repair, Selection
-from jaxbn.search.loop import Report
+from jaxbn.scoring.packing import padded_nodes
+from jaxbn.search.loop import MOST_GENERATIONS, Report
 from jaxbn.search.problem import Problem
 from jaxbn.search.repair.cyclic import repair_cyclic
 from jaxbn_kernels.draws import split
 from jaxbn_kernels.genotypes import Genome, mi_guided_start
 from jaxbn_kernels.selection import Best, Population, elitism, mate
 from jaxbn_kernels.types import Graphs, RandomKey
+
+MOST_POPULATION_BYTES = 2**33
 
 
 class State(NamedTuple):
@@ -32,7 +35,8 @@ class GeneticAlgorithm:
 
     name: ClassVar[str]
     default_score: ClassVar[str] = "bic"
-    default_max_parents: ClassVar[int] = 7
+    default_max_parents: ClassVar[int | None] = 7
+    takes_start: ClassVar[bool] = False
 
     population: int = 200
     generations: int = 100
@@ -46,7 +50,7 @@ class GeneticAlgorithm:
         check_whole("population", self.population, 2, 100_000)
         if self.population % 2:
             raise InputError(f"population must be even, as half survives, not {self.population}")
-        check_whole("generations", self.generations, 0, 10**9)
+        check_whole("generations", self.generations, 0, MOST_GENERATIONS)
         check_number("test_level", self.test_level, 0, 1)
         for role in ("selection", "crossover", "mutation", "repair"):
             operator = getattr(self, role)
@@ -57,6 +61,13 @@ class GeneticAlgorithm:
                 )
 
     def init(self, key: RandomKey, problem: Problem) -> tuple[State, Report] | None:
+        size = self.population * padded_nodes(problem.table.nodes) ** 2
+        if size > MOST_POPULATION_BYTES:
+            raise InputError(
+                f"{self.population:,} graphs of {problem.table.nodes:,} nodes would take "
+                f"{size / 2**30:.1f} GiB, and the limit is {MOST_POPULATION_BYTES >> 30} GiB; "
+                "use a smaller population"
+            )
         genome = find_genome(problem, self.test_level)
         if np.asarray(genome.size) == 0:
             return None
@@ -64,7 +75,11 @@ class GeneticAlgorithm:
         graphs = problem.constrain(cap_key, mi_guided_start(start_key, genome, self.population))
         ages, none_yet = jax.device_put((np.ones(self.population, np.int32), np.float64(-np.inf)))
         best = Best(problem.constraints.required, none_yet)
-        return self._settle(settle_key, graphs, ages, genome, best, problem)
+        state, report = self._settle(settle_key, graphs, ages, genome, best, problem)
+        # Every graph of a short run may be worse than the simplest one.
+        if (simplest := problem.scorer.graph(problem.required)) >= report.best_score:
+            report = report._replace(best_graph=problem.required, best_score=simplest)
+        return state, report
 
     def step(self, key: RandomKey, state: State, problem: Problem) -> tuple[State, Report]:
         genome, population, best, flat = state
@@ -99,5 +114,6 @@ class GeneticAlgorithm:
             "survivors": int((ages > 1).sum()),
             "repaired": cyclic,
         }
-        report = Report(best.graph, float(scores.max()), len(scores), population.graphs, statistics)
+        top = float(scores.max())
+        report = Report(best.graph, top, len(scores), lambda: population.graphs, statistics)
         return State(genome, population, best, bool(scores.min() == scores.max())), report

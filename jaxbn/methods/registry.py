@@ -1,28 +1,23 @@
 """The methods by name, and their settings as plain data."""
 
 import dataclasses
-from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any
 
-from jaxbn.errors import InputError, unknown
+from jaxbn.errors import InputError, named
 from jaxbn.methods.dm_gabn import DMGABN
+from jaxbn.methods.memetic import Memetic
 from jaxbn.methods.miga import MIGA
+from jaxbn.methods.tabu import Tabu
 from jaxbn.search.loop import Method
 
-METHODS: dict[str, Callable[..., Method]] = {DMGABN.name: DMGABN, MIGA.name: MIGA}
-DEFAULT_METHOD = DMGABN.name
-
-
-def method_named(name: str, **settings: object) -> Method:
-    if name.lower() not in METHODS:
-        raise unknown("method", name, METHODS)
-    return METHODS[name.lower()](**settings)
+METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (Memetic, Tabu, DMGABN, MIGA)}
+DEFAULT_METHOD = Memetic.name
 
 
 def resolve_method(method: str | Method) -> Method:
     if isinstance(method, str):
-        return method_named(method)
+        return named("method", method, METHODS)
     if isinstance(method, type) or not isinstance(method, Method):
         raise InputError(f"method must be a name or settings such as DMGABN(), not {method!r}")
     return method

@@ -6,14 +6,14 @@ from scipy.special import chdtrc
 
 from jaxbn.scoring.packing import pad_nodes
 from jaxbn.scoring.scorer import Scorer
-from jaxbn.scoring.scores import penalised_likelihood, score_quantum
+from jaxbn.scoring.terms import family_score, price, score_quantum, set_fit
 from jaxbn_kernels.association import Association, associate
 
 
 def pairwise_association(scorer: Scorer) -> Association:
     """Identifiers count as related to nothing: they would be every column's strongest partner."""
     table = scorer.table
-    likelihood = penalised_likelihood(table, penalty_weight=0)
+    likelihood = family_score(table, set_fit(table), price(table, 0))
     states = np.where(table.is_identifier, 1, table.states)
     pairs = np.outer(states > 1, states > 1) & ~np.eye(table.nodes, dtype=bool)
     # Without masks, both ends of a pair gain the same.

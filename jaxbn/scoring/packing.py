@@ -6,11 +6,13 @@ Sizes are rounded up to a few buckets, so that tables of about one size share co
 import jax
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool, Int64, Shaped, UInt32
+from jaxtyping import Int64, Shaped, UInt32
 
 from jaxbn.data.table import Table
 from jaxbn_kernels.bits import WORD
 from jaxbn_kernels.counts import PackedTable
+
+_CELLS_AT_ONCE = 2**22
 
 
 def bucket(size: int, per_doubling: int = 1, least_step: int = 1) -> int:
@@ -24,34 +26,43 @@ def padded_nodes(nodes: int) -> int:
     return bucket(nodes, per_doubling=16, least_step=8)
 
 
+def width_for(members: int) -> int:
+    """The places in a list of families."""
+    return bucket(max(8, members))
+
+
 def pad_nodes(
     values: Shaped[np.ndarray, "*node"], fill: float = 0
 ) -> Shaped[np.ndarray, "*padded"]:
-    return np.pad(values, (0, padded_nodes(len(values)) - len(values)), constant_values=fill)
+    padded = np.full((padded_nodes(len(values)),) * values.ndim, fill, values.dtype)
+    padded[(slice(len(values)),) * values.ndim] = values
+    return padded
 
 
 def pack_table(table: Table) -> PackedTable:
     row, weights = _lay_out_rows(table)
-    counted, nodes = row >= 0, padded_nodes(table.nodes)
-    depths = [int(states - 1).bit_length() for states in table.states]
-    first_plane = np.cumsum([0, *depths[:-1]])
-    planes = np.zeros((bucket(max(sum(depths) + 1, 4 * nodes)), len(weights)), np.uint32)
+    nodes, depths = padded_nodes(table.nodes), np.frexp(table.states - 1)[1]
+    first_plane = depths.cumsum() - depths
+    planes = np.zeros((bucket(max(int(depths.sum()) + 1, 4 * nodes)), len(weights)), np.uint32)
     masks = np.zeros((nodes, len(weights)), np.uint32)
-    masks[: table.nodes] = _pack(counted)
-    for node, (first, depth) in enumerate(zip(first_plane, depths, strict=True)):
-        codes = table.codes[node].take(row)
-        for bit in range(depth):
-            planes[first + bit] = _pack(codes & (1 << bit) != 0)
+    masks[: table.nodes] = _pack(row >= 0)
+    at_once = 1 + _CELLS_AT_ONCE // len(row)
+    for start in range(0, table.nodes, at_once):
+        part = slice(start, min(start + at_once, table.nodes))
+        codes = table.codes[part].take(row, axis=1)
+        for bit in range(depths[part].max()):
+            deep = depths[part] > bit
+            planes[first_plane[part][deep] + bit] = _pack(codes[deep] & (1 << bit))
         if table.masks is not None:
-            masks[node] &= _pack(table.masks[node].take(row))
+            masks[part] &= _pack(table.masks[part].take(row, axis=1))
     first_plane, states = pad_nodes(first_plane), pad_nodes(table.states, 1)
     return jax.device_put(
         PackedTable(planes, first_plane.astype(np.int32), states.astype(np.int32), weights, masks)  # type: ignore[arg-type]
     )
 
 
-def _pack(bits: Bool[np.ndarray, "row"]) -> UInt32[np.ndarray, "word"]:
-    return np.packbits(bits, bitorder="little").view("<u4")
+def _pack(bits: Shaped[np.ndarray, "*node row"]) -> UInt32[np.ndarray, "*node word"]:
+    return np.packbits(bits != 0, axis=-1, bitorder="little").view("<u4")
 
 
 def _lay_out_rows(table: Table) -> tuple[Int64[np.ndarray, "place"], UInt32[np.ndarray, "word"]]:
@@ -65,12 +76,16 @@ def _lay_out_rows(table: Table) -> tuple[Int64[np.ndarray, "place"], UInt32[np.n
     merge = 2 * np.bitwise_count(total).sum(dtype=np.int64) <= plain
     rows, weights = (distinct, total) if merge else (np.arange(table.rows), table.row_weights)
     groups = [rows[weights >> bit & 1 == 1] for bit in range(int(weights.max()).bit_length())]
-    groups = [np.pad(group, (0, -len(group) % WORD), constant_values=-1) for group in groups]
-    weight = np.repeat(1 << np.arange(len(groups)), [len(group) // WORD for group in groups])
+    # Two words at a time have one weight, so that a kernel may read them as one long word.
+    sizes = [-(-len(group) // (2 * WORD)) * 2 for group in groups]
     # The number of distinct rows changes from sample to sample, so its buckets are coarser.
-    spare = bucket(len(weight), per_doubling=1 if merge else 4, least_step=32) - len(weight)
-    row = np.pad(np.concatenate(groups), (0, spare * WORD), constant_values=-1)
-    return row, np.pad(weight, (0, spare)).astype(np.uint32)
+    words = bucket(sum(sizes), per_doubling=1 if merge else 4, least_step=32)
+    row, weight, start = np.full(words * WORD, -1), np.zeros(words, np.uint32), 0
+    for bit, (group, size) in enumerate(zip(groups, sizes, strict=True)):
+        row[start * WORD : start * WORD + len(group)] = group
+        weight[start : start + size] = 1 << bit
+        start += size
+    return row, weight
 
 
 def _merge_equal_rows(table: Table) -> tuple[Int64[np.ndarray, "kind"], Int64[np.ndarray, "kind"]]:

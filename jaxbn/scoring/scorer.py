@@ -1,11 +1,12 @@
 """Scores of whole populations, counting only the families that were not seen before."""
 
 import numpy as np
-from jaxtyping import Bool, Float64, Int32
+from jaxtyping import Bool, Float64
 
 from jaxbn.data.table import Table
 from jaxbn.devices import Device
-from jaxbn.scoring.packing import bucket, pack_table, padded_nodes
+from jaxbn.scoring.members import Members, members_of, trimmed
+from jaxbn.scoring.packing import bucket, pack_table, pad_nodes, padded_nodes, width_for
 from jaxbn_kernels.cache import Cache, empty_cache, look_up, store_and_total
 from jaxbn_kernels.families import families_of, score_families
 from jaxbn_kernels.scores import FamilyScore, graph_scores
@@ -22,10 +23,10 @@ class Scorer:
         self, table: Table, score: FamilyScore, device: Device, pop: int, max_parents: int
     ) -> None:
         self.table, self.score = table, score
-        self.width = bucket(max(8, max_parents + 1))
-        self._packed = pack_table(table)
+        self.width = width_for(max_parents + 1)
+        self.packed = pack_table(table)
         self._batch = pop * padded_nodes(table.nodes)
-        self._scratch_bytes = device.scratch_bytes
+        self.scratch_bytes = device.scratch_bytes
         self._cache: Cache | None = None
 
     def __call__(self, graphs: Graphs) -> Scores:
@@ -34,31 +35,31 @@ class Scorer:
         # The kernels reuse the cache's memory, so an interrupted call must not leave it behind.
         cache, self._cache = self._cache or self._new_cache(), None
         cache, lookup = look_up(cache, families)
-        counted = score_families(
-            self._packed, self.score, families, lookup.new, self._scratch_bytes
-        )
+        counted = score_families(self.packed, self.score, families, lookup.new, self.scratch_bytes)
         self._cache, scores = store_and_total(cache, families, lookup, counted, graphs.shape[1])
         return scores
 
-    def graph(self, graph: Bool[np.ndarray, "node node"]) -> float:
+    def graph(
+        self, graph: Bool[np.ndarray, "node node"], score: FamilyScore | None = None
+    ) -> float:
         """The score of one graph that is on the host."""
-        child, parent = np.nonzero(graph.T)
-        members = np.full((padded_nodes(len(graph)), self.width), NOBODY, np.int32)
-        members[:, 0] = np.arange(len(members))
-        members[child, 1 + np.arange(len(child)) - np.searchsorted(child, child)] = parent
-        return float(np.asarray(graph_scores(self.families(members, self.score)[None]))[0])
+        nodes = self.table.nodes
+        scores = pad_nodes(self.families(members_of(graph[:nodes, :nodes]), score))
+        return float(np.asarray(graph_scores(scores[None]))[0])
 
     def families(
-        self, members: Int32[np.ndarray, "family member"], score: FamilyScore
+        self, members: Members, score: FamilyScore | None = None
     ) -> Float64[np.ndarray, "family"]:
-        """Any number of families, child first, through the program that scores the population."""
-        scores = [np.zeros(0)]
+        """Any number of families, through the program that scores the population."""
+        if len(members) == 0:
+            return np.zeros(0)
+        score, scores, members = score or self.score, [], trimmed(members)
         for start in range(0, len(members), self._batch):
             part = members[start : start + self._batch]
-            batch = np.full((self._batch, self.width), NOBODY, np.int32)
+            batch = np.full((self._batch, width_for(part.shape[1])), NOBODY, np.int32)
             batch[: len(part), : part.shape[1]] = part
             wanted = np.arange(self._batch) < len(part)
-            counted = score_families(self._packed, score, batch, wanted, self._scratch_bytes)
+            counted = score_families(self.packed, score, batch, wanted, self.scratch_bytes)
             scores.append(np.asarray(counted)[: len(part)])
         return np.concatenate(scores)
 

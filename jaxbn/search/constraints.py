@@ -1,6 +1,6 @@
-"""The user's required arcs, forbidden arcs and parent cap, checked before the search."""
+"""The user's required arcs, forbidden arcs, parent cap and start, checked before the search."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from jaxtyping import Bool
@@ -11,30 +11,55 @@ from jaxbn.graphs.dag import check_acyclic
 from jaxbn.scoring.packing import pad_nodes
 from jaxbn_kernels.constraints import Constraints
 
+Adjacency: TypeAlias = Bool[np.ndarray, "node node"]
+
 
 def build_constraints(
     table: Table,
-    required: Bool[np.ndarray, "node node"],
-    forbidden: Bool[np.ndarray, "node node"],
+    required: Adjacency,
+    forbidden: Adjacency,
     max_parents: int | None,
-    default_max_parents: int,
+    default_max_parents: int | None,
 ) -> Constraints:
     """The method's default cap yields to required arcs; the user's own does not."""
-    if both := table.edges(required & forbidden):
-        raise InputError(f"the arc {both[0][0]} -> {both[0][1]} is both required and forbidden")
-    check_acyclic(table.edges(required), "the required arcs")
-    required_parents = required.sum(0)
     if max_parents is not None:
         check_whole("max_parents", max_parents, 0)
-        if (required_parents > max_parents).any():
-            child = table.names[int(required_parents.argmax())]
-            parents = [parent for parent, other in table.edges(required) if other == child]
-            raise InputError(
-                f"the parents required of {child!r} ({listed(parents)}) "
-                f"are more than max_parents, which is {max_parents}"
-            )
-    cap = min(default_max_parents if max_parents is None else max_parents, table.nodes - 1)
-    room = np.maximum(cap - required_parents, 0)
-    optional = ~(required | required.T | forbidden | np.eye(table.nodes, dtype=bool)) & (room > 0)
+    _check_arcs(table, required, "required", forbidden, max_parents)
+    caps = (max_parents, default_max_parents, table.nodes)
+    cap = min(next(cap for cap in caps if cap is not None), table.nodes - 1)
+    room = np.maximum(cap - required.sum(0), 0)
+    optional = _joinable(table) & ~(required | required.T | forbidden) & (room > 0)
+    np.fill_diagonal(optional, False)
     parts: Any = map(pad_nodes, (required, optional, room.astype(np.int32)))
     return Constraints(*parts)  # on the host until the problem is built
+
+
+def checked_start(
+    table: Table, start: Adjacency, required: Adjacency, forbidden: Adjacency, cap: int | None
+) -> Adjacency:
+    """The start graph with the required arcs, and without arcs that no search would make."""
+    _check_arcs(table, start | required, "in the start graph", forbidden, cap)
+    return start & _joinable(table) | required
+
+
+def _joinable(table: Table) -> Adjacency:
+    """A constant or an identifier says nothing of other columns, whatever a score makes of it."""
+    informative = (table.states > 1) & ~table.is_identifier
+    return informative & informative[:, None]
+
+
+def _check_arcs(
+    table: Table, graph: Adjacency, role: str, forbidden: Adjacency, cap: int | None
+) -> None:
+    if not graph.any():
+        return
+    if both := table.edges(graph & forbidden):
+        raise InputError(f"the arc {both[0][0]} -> {both[0][1]} is both {role} and forbidden")
+    check_acyclic(table.edges(graph), f"the arcs that are {role}")
+    if cap is not None and graph.sum(0).max() > cap:
+        child = table.names[int(graph.sum(0).argmax())]
+        parents = [parent for parent, other in table.edges(graph) if other == child]
+        raise InputError(
+            f"the parents of {child!r} that are {role} ({listed(parents)}) "
+            f"are more than max_parents, which is {cap}"
+        )

@@ -1,12 +1,13 @@
 """The one loop that drives every population method."""
 
 import math
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
+import jax
 import numpy as np
 from jaxtyping import Bool
 from tqdm import tqdm
@@ -15,17 +16,23 @@ from jaxbn.data.table import Edge, Table
 from jaxbn.search.interrupt import deferred_interrupt
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.draws import key_for
-from jaxbn_kernels.types import Graph, Graphs, RandomKey
+from jaxbn_kernels.types import RandomKey
+
+MOST_GENERATIONS = 10**9
+
+# Gives the graphs as one tensor, which some methods build only if someone asks for it.
+ShowPopulation: TypeAlias = Callable[[], Bool[Any, "pop node node"]]
 
 
 class Report(NamedTuple):
     """What a method says of one generation."""
 
-    best_graph: Graph  # the best so far; it leaves the device only if someone asks for it
+    best_graph: Bool[Any, "node node"]  # so far; it leaves the device only if someone asks for it
     best_score: float
     evaluations: int  # graphs scored in this generation
-    population: Graphs
+    population: ShowPopulation
     statistics: Mapping[str, float]  # further columns of the history
+    converged: bool = False
 
 
 @runtime_checkable
@@ -34,13 +41,14 @@ class Method(Protocol):
 
     name: ClassVar[str]
     default_score: ClassVar[str]
-    default_max_parents: ClassVar[int]
+    default_max_parents: ClassVar[int | None]
+    takes_start: ClassVar[bool]
 
     @property
     def population(self) -> int: ...
 
     @property
-    def generations(self) -> int: ...
+    def generations(self) -> int | None: ...
 
     def init(self, key: RandomKey, problem: Problem) -> tuple[Any, Report] | None:
         """Generation 0, or None if there is nothing to search."""
@@ -58,7 +66,7 @@ class Generation:
     evaluations: int
     _table: Table = field(repr=False)
     _best_graph: Bool[Any, "node node"] = field(repr=False)
-    _population: Graphs = field(repr=False)
+    _population: ShowPopulation = field(repr=False)
 
     @property
     def edges(self) -> list[Edge]:
@@ -69,7 +77,7 @@ class Generation:
     def population(self) -> Bool[np.ndarray, "pop node node"]:
         """A copy of every graph, as `[individual, parent, child]` in the order of the columns."""
         nodes = self._table.nodes
-        return np.asarray(self._population)[:, :nodes, :nodes].copy()
+        return np.asarray(self._population())[:, :nodes, :nodes].copy()
 
 
 Callback: TypeAlias = Callable[[Generation], object]
@@ -83,29 +91,21 @@ class Outcome(NamedTuple):
 
 
 def search(
-    method: Method,
-    problem: Problem,
-    seed: int,
-    started: float,
-    time_limit: float | None,
-    callback: Callback | None,
-    progress: bool | None,
+    method: Method, problem: Problem, seed: int, callback: Callback | None, progress: bool | None
 ) -> Outcome:
-    """Run until the generations or the time are spent, the callback says so, or Ctrl-C comes."""
-    best: tuple[float, Bool[Any, "node node"]] = (-math.inf, problem.required)
+    """Run until the method, the clock or the callback says stop, or Ctrl-C comes."""
+    best: tuple[float, Bool[Any, "node node"]] = (-math.inf, problem.start)
     history: list[dict[str, float]] = []
-    evaluations = 0
+    evaluations, clock = 0, problem.clock
     hidden = None if progress is None else not progress
     bar = tqdm(desc=method.name, total=method.generations, unit="gen", leave=False, disable=hidden)
     reason = None
     with deferred_interrupt() as interrupt, suppress(KeyboardInterrupt), bar:
-        # Every graph of a short run may be worse than the simplest one.
-        best = (_score_of_required(problem), problem.required)
         for number, report in enumerate(_generations(method, problem, seed)):
             if report.best_score > best[0]:
                 best = (report.best_score, report.best_graph)
             evaluations += report.evaluations
-            seconds = time.perf_counter() - started
+            seconds = clock.seconds
             history.append(_row(number, seconds, best[0], evaluations) | dict(report.statistics))
             bar.set_postfix_str(f"best {best[0]:.2f}", refresh=False)
             bar.update(number - bar.n)
@@ -116,7 +116,8 @@ def search(
                 "callback": callback is not None and callback(seen),
                 "interrupted": interrupt.is_set(),
                 "generations": number == method.generations,
-                "time_limit": time_limit is not None and seconds >= time_limit,
+                "converged": report.converged,
+                "time_limit": clock.is_up(),
             }
             if reason := next((name for name, holds in reasons.items() if holds), None):
                 break
@@ -124,15 +125,21 @@ def search(
             reason = "no_candidate_arcs"
     score, graph = best
     if not history:
-        score, graph = _score_of_required(problem), problem.required
-        history.append(_row(0, time.perf_counter() - started, score, evaluations=1))
+        with problem.device.active():
+            score, graph = problem.scorer.graph(problem.start), problem.start
+        history.append(_row(0, clock.seconds, score, evaluations=1))
     return Outcome(np.asarray(graph), score, history, reason or "interrupted")
+
+
+def host_generator(key: RandomKey) -> np.random.Generator:
+    """For the draws that a generation makes on the host."""
+    return np.random.default_rng(np.asarray(jax.random.key_data(key)))
 
 
 def _generations(method: Method, problem: Problem, seed: int) -> Iterator[Report]:
     """Each generation's key follows from the seed and its number alone."""
     state = None
-    for number in range(method.generations + 1):
+    for number in count():
         # Left between generations, so that a callback runs under the caller's own JAX settings.
         with problem.device.active():
             key = key_for(seed, number)
@@ -141,11 +148,6 @@ def _generations(method: Method, problem: Problem, seed: int) -> Iterator[Report
             return
         state, report = outcome
         yield report
-
-
-def _score_of_required(problem: Problem) -> float:
-    with problem.device.active():
-        return problem.scorer.graph(problem.required)
 
 
 def _row(number: int, seconds: float, best_score: float, evaluations: int) -> dict[str, float]:

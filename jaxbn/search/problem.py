@@ -1,49 +1,71 @@
 """What a method is given to search with."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import jax
 import numpy as np
-from jaxtyping import Bool
+from jaxtyping import Bool, Int64
 
 from jaxbn.data.table import Table
 from jaxbn.devices import Device
-from jaxbn.errors import InputError
-from jaxbn.scoring.packing import padded_nodes
+from jaxbn.scores import Score
 from jaxbn.scoring.scorer import Scorer
-from jaxbn.scoring.scores import SCORES
+from jaxbn.search.clock import Clock
 from jaxbn_kernels.constraints import Constraints, constrain
+from jaxbn_kernels.scores import FamilyScore
 from jaxbn_kernels.types import Graphs, RandomKey
-
-MOST_POPULATION_BYTES = 2**33
 
 
 @dataclass(frozen=True)
 class Problem:
     table: Table
+    score: Score
     scorer: Scorer
-    constraints: Constraints
+    limits: Constraints  # on the host
+    start: Bool[np.ndarray, "node node"]  # the user's graph with the required arcs, or those alone
     device: Device
+    clock: Clock
 
     @classmethod
     def build(
-        cls, table: Table, score: str, constraints: Constraints, device: Device, pop: int
+        cls,
+        table: Table,
+        score: Score,
+        constraints: Constraints,
+        start: Bool[np.ndarray, "node node"],
+        device: Device,
+        clock: Clock,
+        pop: int,
     ) -> "Problem":
-        size = pop * padded_nodes(table.nodes) ** 2
-        if size > MOST_POPULATION_BYTES:
-            raise InputError(
-                f"{pop:,} graphs of {table.nodes:,} nodes would take {size / 2**30:.1f} GiB, "
-                f"and the limit is {MOST_POPULATION_BYTES >> 30} GiB; use a smaller population"
-            )
+        required = np.asarray(constraints.required)[: table.nodes, : table.nodes]
+        score.check_start(table, start, required)
         max_parents = int((constraints.required.sum(0) + constraints.room).max())
         with device.active():
-            scorer = Scorer(table, SCORES[score](table), device, pop, max_parents)
-            return cls(table, scorer, jax.device_put(constraints), device)
+            scorer = Scorer(table, score.build(table, required), device, pop, max_parents)
+            return cls(table, score, scorer, constraints, start, device, clock)
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        return jax.device_put(self.limits)
+
+    @cached_property
+    def guide(self) -> FamilyScore:
+        """A score that is quick to extend, and picks out the families worth scoring in full."""
+        return self.score.guide(self.table, self.scorer.score)
 
     @property
     def required(self) -> Bool[np.ndarray, "node node"]:
-        """The required arcs alone: the simplest graph that is allowed."""
-        return np.asarray(self.constraints.required)
+        """On the host and without padding, as are `optional` and `most_parents`."""
+        return np.asarray(self.limits.required)[: self.table.nodes, : self.table.nodes]
+
+    @property
+    def optional(self) -> Bool[np.ndarray, "node node"]:
+        return np.asarray(self.limits.optional)[: self.table.nodes, : self.table.nodes]
+
+    @property
+    def most_parents(self) -> Int64[np.ndarray, "node"]:
+        return self.required.sum(0) + np.asarray(self.limits.room)[: self.table.nodes]
 
     def constrain(self, key: RandomKey, graphs: Graphs) -> Graphs:
         """Make the constraints hold again after an operator. This uses up `graphs`."""

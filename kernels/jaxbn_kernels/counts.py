@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Float64, Int32, UInt32
+from jaxtyping import Array, Float64, Int32, UInt, UInt32
 
 from jaxbn_kernels.bits import WORD, unpack
 from jaxbn_kernels.types import NOBODY, TRUSTED, Count, Families
@@ -37,6 +37,8 @@ class FamilyCounts(NamedTuple):
     child: Int32[Array, "family"]
     child_states: Float64[Array, "family"]  # r
     parent_states: Float64[Array, "family"]  # q, a float because it may pass 2**64
+    parents: Int32[Array, "family"]  # how many
+    cell_states: Int32[Array, "family cell"]  # k, the child's state in each cell that has rows
 
 
 def member_states(table: PackedTable, families: Families) -> Int32[Array, "family member"]:
@@ -54,15 +56,21 @@ def count_by_popcount(table: PackedTable, families: Families, depth: int) -> Fam
     low = _conjunctions(planes[:, : depth // 2]) & table.masks[families[:, 0], None]
     high = _conjunctions(planes[:, depth // 2 :])
     terms = lax.population_count(high[:, :, None] & low[:, None]) * table.weights
-    # XLA's CPU backend cuts a plain sum into a slow tree, but leaves a sum of two operands alone.
-    halves = lax.reduce(
-        tuple(jnp.split(terms, 2, axis=1)),
-        (jnp.uint32(0), jnp.uint32(0)),
-        lambda a, b: (a[0] + b[0], a[1] + b[1]),
-        dimensions=(3,),
-    )
-    cells = jnp.concatenate(halves, axis=1).reshape(len(families), -1)
+    cells = sum_over_words(terms, halved=1).reshape(len(families), -1)
     return _from_cells(table, families, cells.astype(jnp.int32))
+
+
+def sum_over_words(terms: UInt[Array, "*cell word"], halved: int = 0) -> UInt[Array, "*cell"]:
+    """The sum over the last axis. The length of the axis `halved` is even."""
+    # XLA's CPU backend cuts a plain sum into a slow tree, but leaves a sum of two operands alone.
+    zero = jnp.zeros((), terms.dtype)
+    halves = lax.reduce(
+        tuple(jnp.split(terms, 2, axis=halved)),
+        (zero, zero),
+        lambda a, b: (a[0] + b[0], a[1] + b[1]),
+        dimensions=(terms.ndim - 1,),
+    )
+    return jnp.concatenate(halves, axis=halved)
 
 
 def count_by_histogram(table: PackedTable, families: Families, depth: int) -> FamilyCounts:
@@ -108,7 +116,9 @@ def count_by_refinement(table: PackedTable, families: Families) -> FamilyCounts:
         (labels, jnp.zeros(len(families) * room, jnp.int32)),
         (parents_then_child, jnp.array([head_start, 0], jnp.int32)),
     )
-    return _describe(table, families, cells=counts[1], configurations=counts[0])
+    most_planes = rows.bit_length()  # a column has no more states than rows
+    states = _numbers(_planes(table, families[:, :1], 0, most_planes))
+    return _describe(table, families, counts[1], counts[0], states)
 
 
 def _planes(
@@ -159,8 +169,9 @@ def _from_cells(
     table: PackedTable, families: Families, cells: Int32[Array, "family cell"]
 ) -> FamilyCounts:
     size = cells.shape[1]
-    configuration = jnp.arange(size, dtype=jnp.int32) >> member_planes(table, families)[:, :1]
-    return _describe(table, families, cells, _histogram(configuration, cells, size))
+    cell, planes = jnp.arange(size, dtype=jnp.int32), member_planes(table, families)[:, :1]
+    configurations = _histogram(cell >> planes, cells, size)
+    return _describe(table, families, cells, configurations, cell & ((1 << planes) - 1))
 
 
 def _describe(
@@ -168,6 +179,9 @@ def _describe(
     families: Families,
     cells: Int32[Array, "family cell"],
     configurations: Int32[Array, "family cell"],
+    cell_states: Int32[Array, "family cell"],
 ) -> FamilyCounts:
     states = member_states(table, families).astype(jnp.float64)
-    return FamilyCounts(cells, configurations, families[:, 0], states[:, 0], states[:, 1:].prod(1))
+    r, q = states[:, 0], states[:, 1:].prod(1)
+    parents = (families[:, 1:] != NOBODY).sum(1, dtype=jnp.int32)
+    return FamilyCounts(cells, configurations, families[:, 0], r, q, parents, cell_states)

@@ -11,39 +11,111 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float64, Int32, Int64
 
 from jaxbn_kernels.counts import FamilyCounts
-from jaxbn_kernels.types import TRUSTED, Scores
+from jaxbn_kernels.types import TRUSTED, Quantum, Scores
 
 
 @runtime_checkable
-class FamilyScore(Protocol):
-    """A score: a pytree of its settings and look-up tables that can be called on counts."""
+class Fit(Protocol):
+    """The part of a score that reads the counts: a pytree of settings and look-up tables."""
 
-    def __call__(self, counts: FamilyCounts) -> Float64[Array, "family"]: ...
+    def __call__(self, counts: FamilyCounts, quantum: Quantum) -> Float64[Array, "family"]: ...
 
 
-class PenalisedLikelihood(NamedTuple):
-    """sum N_jk ln N_jk - sum N_j ln N_j - price * q * (r - 1). BIC's price is ln(rows) / 2."""
+def rounded(value: Float64[Array, "*shape"], quantum: Quantum) -> Float64[Array, "*shape"]:
+    return jnp.rint(value / quantum) * quantum
 
-    n_log_n: Int64[Array, "count"]  # in fixed point; a table, as `log` differs between devices
-    n_log_n_unit: Float64[Array, ""]
+
+class SetFit(NamedTuple):
+    """sum f(N_jk) - sum f(N_j), where f(0) = f(1) = 0. With f(N) = N ln N: the log-likelihood.
+
+    Each sum depends on one set of variables and is rounded alone, so that the terms that cancel
+    between equivalent graphs cancel exactly.
+    """
+
+    terms: Int64[Array, "count"]  # f in fixed point; a table, as `log` differs between devices
+    unit: Float64[Array, ""]
+
+    def __call__(self, counts: FamilyCounts, quantum: Quantum) -> Float64[Array, "family"]:
+        cells, configurations = (
+            self.terms.at[part].get(**TRUSTED).sum(1)
+            for part in (counts.cells, counts.configurations)
+        )
+        return self.difference(cells, configurations, quantum)
+
+    def difference(
+        self, cells: Int64[Array, "*f"], configurations: Int64[Array, "*f"], quantum: Quantum
+    ) -> Float64[Array, "*f"]:
+        whole, part = (total.astype(jnp.float64) * self.unit for total in (cells, configurations))
+        return rounded(whole, quantum) - rounded(part, quantum)
+
+
+class Shape(NamedTuple):
+    """What a penalty sees of each family."""
+
+    child: Int32[Array, "*#family"]
+    child_states: Float64[Array, "*#family"]  # r
+    parent_states: Float64[Array, "*#family"]  # q
+    parents: Int32[Array, "*#family"]
+
+
+@runtime_checkable
+class Complexity(Protocol):
+    """What a family pays for the size of its table: a pytree, as a fit is."""
+
+    def __call__(self, shape: Shape, quantum: Quantum) -> Float64[Array, "*family"]: ...
+
+
+class Price(NamedTuple):
+    """price * q * (r - 1). BIC's price is ln(rows) / 2."""
+
     price: Float64[Array, "node"]
-    quantum: Float64[Array, ""]
+
+    def __call__(self, shape: Shape, quantum: Quantum) -> Float64[Array, "*family"]:
+        r, q, price = shape.child_states, shape.parent_states, self.price[shape.child]
+        cost = rounded(price * (q * r), quantum) - rounded(price * q, quantum)
+        overflowed = jnp.where((r > 1) & (price > 0), jnp.inf, 0.0)
+        return jnp.where(jnp.isnan(cost), overflowed, cost)
+
+
+class RegretQuotient(NamedTuple):
+    """qNML's regret(q * r) - regret(q).
+
+    That stops growing once a family has more cells than rows, and noise would then pay. So each
+    parent that a search adds to such a family costs `wall`, which is more than any fit gains.
+    """
+
+    regrets: Float64[Array, "kind cells"]
+    kind: Int32[Array, "node"]  # which regrets a child uses: they depend on its rows
+    rows: Float64[Array, "node"]
+    given_parents: Int32[Array, "node"]  # how many the user gave, and what that family pays
+    given_regret: Float64[Array, "node"]
+    wall: Float64[Array, ""]
+
+    def __call__(self, shape: Shape, quantum: Quantum) -> Float64[Array, "*family"]:
+        child, r, q, parents = shape
+        whole, part = (
+            self.regrets[self.kind[child], jnp.minimum(cells, self.rows[child]).astype(jnp.int32)]
+            for cells in (q * r, q)
+        )
+        added = jnp.abs(parents - self.given_parents[child]).astype(jnp.float64)
+        beyond = self.given_regret[child] + added * self.wall
+        return jnp.where(q * r <= self.rows[child], whole - part, beyond)
+
+
+class FamilyScore(NamedTuple):
+    """fit - complexity - prior."""
+
+    fit: Fit
+    complexity: Complexity
+    prior: Float64[Array, "node"]  # by the number of parents
+    quantum: Quantum
 
     def __call__(self, counts: FamilyCounts) -> Float64[Array, "family"]:
-        # Each term depends on one set of variables and is rounded alone, so that the terms that
-        # cancel between equivalent graphs cancel exactly.
-        q, r, price = counts.parent_states, counts.child_states, self.price[counts.child]
-        fit = self._sum_n_log_n(counts.cells) - self._sum_n_log_n(counts.configurations)
-        penalty = self._round(price * (q * r)) - self._round(price * q)
-        overflowed = jnp.where((r > 1) & (price > 0), jnp.inf, 0.0)
-        return fit - jnp.where(jnp.isnan(penalty), overflowed, penalty)
+        shape = Shape(counts.child, counts.child_states, counts.parent_states, counts.parents)
+        return self.fit(counts, self.quantum) - self.penalty(shape)
 
-    def _sum_n_log_n(self, counts: Int32[Array, "family cell"]) -> Float64[Array, "family"]:
-        terms = self.n_log_n.at[counts].get(**TRUSTED)
-        return self._round(terms.sum(1).astype(jnp.float64) * self.n_log_n_unit)
-
-    def _round(self, value: Float64[Array, "family"]) -> Float64[Array, "family"]:
-        return jnp.rint(value / self.quantum) * self.quantum
+    def penalty(self, shape: Shape) -> Float64[Array, "*family"]:
+        return self.complexity(shape, self.quantum) + self.prior[shape.parents]
 
 
 @jax.jit

@@ -10,6 +10,7 @@ Graphs: TypeAlias = Bool[Array, "pop node node"]
 Scores: TypeAlias = Float64[Array, "pop"]
 NodeDraws: TypeAlias = UInt32[Array, "node"]
 PairValues: TypeAlias = Float64[Array, "node node"]
+Quantum: TypeAlias = Float64[Array, ""]  # a power of two, of which every score is a multiple
 
 # One family a row: the child, its parents in rising order, then NOBODY.
 Families: TypeAlias = Int32[Array, "family member"]

@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from jaxtyping import Bool, Float64, Int8, Integer
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
+
+from jaxbn.graphs.knots import knot_labels
 
 Indices: TypeAlias = Integer[np.ndarray, "arc"]
 Flags: TypeAlias = Bool[np.ndarray, "arc"]
@@ -56,11 +56,5 @@ def knots(tail: Indices, head: Indices) -> Indices:
     """For each arc on a cycle, a label of its strongly connected component; -1 for the rest."""
     if len(tail) == 0:
         return tail
-    # Sorted into rows by hand: SciPy's own conversion takes longer than the search.
-    nodes = int(max(tail.max(), head.max())) + 1
-    arcs = np.sort(tail << 32 | head)
-    arcs = arcs[np.concatenate(([True], arcs[1:] != arcs[:-1]))]
-    row_starts = np.cumsum(np.bincount((arcs >> 32) + 1, minlength=nodes + 1), dtype=np.int32)
-    graph = csr_array((np.ones(len(arcs)), arcs.astype(np.int32), row_starts), (nodes, nodes))
-    _, label = connected_components(graph, connection="strong")
+    label = knot_labels(tail, head, int(max(tail.max(), head.max())) + 1)
     return np.where(label[tail] == label[head], label[tail], -1)

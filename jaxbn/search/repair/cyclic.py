@@ -45,7 +45,7 @@ def repair_cyclic(
         graph,
         parent,
         child,
-        required=problem.required.take(arc),
+        required=np.asarray(problem.limits.required).take(arc),
         reversible=np.asarray(problem.constraints.optional).take(reverse),
         mi=np.asarray(mi).take(arc),
         nmi=np.asarray(nmi).take(arc),

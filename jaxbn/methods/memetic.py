@@ -1,0 +1,188 @@
+"""The default method: a population of graphs, each improved by local search over node orders."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from jaxtyping import Int64
+
+from jaxbn.errors import check_whole
+from jaxbn.scoring.members import Members, graph_of, members_of
+from jaxbn.search.loop import MOST_GENERATIONS, Report, host_generator
+from jaxbn.search.orders.climbing import climb_orders, draw_heat
+from jaxbn.search.orders.growth import Grower
+from jaxbn.search.orders.menu import count_wins
+from jaxbn.search.orders.pool import Ids, Orders, Pool
+from jaxbn.search.orders.probes import probes
+from jaxbn.search.orders.recombination import Bonus, absorb, orders_for, recombine
+from jaxbn.search.problem import Problem
+from jaxbn_kernels.orders import GAP
+from jaxbn_kernels.types import RandomKey
+
+SOLO_GENERATIONS = 5  # one graph alone is the quickest way to a good one, while the pool is small
+PROGRESS_PER_NODE = 0.05  # a run has converged if `patience` generations together gain less
+
+_SOLO_HEAT, _SOLO_STEPS, _STEPS = 5.0, 30, 45
+_FIRST_BREADTH, _BREADTH = 12, 5  # how many extensions of a family are kept
+_REVISITS = 0.6  # the share of the families in use that is extended again, under another order
+_FRONTIER = 2  # families not in use that are extended, for each node
+_ORDERS_TRIED = 6
+_POOL_PER_NODE = 256
+_TIES_MOVE = 1e-12  # a child's part replaces an equal one, so that graphs drift across plateaus
+
+
+class Herd(NamedTuple):
+    graphs: Ids  # [individual, node]
+    orders: Orders
+    ages: Int64[np.ndarray, "pop"]  # generations since each last improved
+
+
+class State(NamedTuple):
+    grower: Grower
+    probes: Iterator[Members]
+    herd: Herd
+    best: Ids
+    met: Ids  # the families that the last local search ended at
+    wins: Int64[np.ndarray, "family"]
+    best_scores: deque[float]  # of the latest generations
+    number: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memetic:
+    """Half of the graphs follow the best one, and the other half explore by themselves.
+
+    Attributes:
+        population: how many graphs evolve.
+        patience: without a time limit, the run ends after so many generations without progress.
+        lifespan: an explorer that has not improved for more generations than this starts afresh.
+        generations: the most generations, or None for no limit.
+    """
+
+    name: ClassVar[str] = "memetic"
+    default_score: ClassVar[str] = "bdm"
+    default_max_parents: ClassVar[int | None] = None
+    takes_start: ClassVar[bool] = True
+
+    population: int = 8
+    patience: int = 20
+    lifespan: int = 3
+    generations: int | None = None
+
+    def __post_init__(self) -> None:
+        check_whole("population", self.population, 1, 1024)
+        check_whole("patience", self.patience, 1, MOST_GENERATIONS)
+        check_whole("lifespan", self.lifespan, 0, MOST_GENERATIONS)
+        if self.generations is not None:
+            check_whole("generations", self.generations, 0, MOST_GENERATIONS)
+
+    def init(self, key: RandomKey, problem: Problem) -> tuple[State, Report] | None:
+        if not problem.optional.any():
+            return None
+        rng, nodes = host_generator(key), problem.table.nodes
+        grower, hint = Grower(problem, rng), GAP * rng.permutation(nodes)
+        grower.begin(hint, _FIRST_BREADTH, rng)
+        pool = grower.pool
+        start = grower.add(members_of(problem.start))
+        herd = Herd(start[None], orders_for(pool, start[None], hint[None]), np.zeros(1, np.int64))
+        # No order has been tried yet, so each node's best families stand in for the winners.
+        wins = np.empty(len(pool), np.int64)
+        wins[pool.ranked()] = np.arange(len(pool), 0, -1)
+        scores: deque[float] = deque(maxlen=int(self.patience) + 1)
+        met = start[start >= nodes]
+        state = State(grower, probes(problem.table, rng), herd, start, met, wins, scores, 0)
+        return self._generation(state, problem, rng)
+
+    def step(self, key: RandomKey, state: State, problem: Problem) -> tuple[State, Report]:
+        return self._generation(state, problem, host_generator(key))
+
+    def _generation(
+        self, state: State, problem: Problem, rng: np.random.Generator
+    ) -> tuple[State, Report]:
+        pool, is_solo = state.grower.pool, state.number < SOLO_GENERATIONS
+        _grow(state, rng, is_solo)
+        herd, best = _trim(pool, state.herd, state.best)
+        if state.number == SOLO_GENERATIONS:
+            herd = Herd(*(part.repeat(self.population, axis=0) for part in herd))  # type: ignore[arg-type]
+
+        wins = count_wins(pool, rng.permutation(herd.orders)[:_ORDERS_TRIED], rng)
+        merit = pool.note_use(wins, herd.graphs)
+        if is_solo:
+            heat, steps = np.full(herd.orders.shape, _SOLO_HEAT, np.float32), _SOLO_STEPS
+        else:
+            gain = (pool.totals(best) - pool.totals(pool.simplest)) / pool.nodes
+            heat, steps = draw_heat(pool.members[best], gain, len(herd.ages), rng), _STEPS
+        steps = 1 if problem.clock.is_overdue() else steps
+        children, orders = climb_orders(
+            pool, merit, herd.orders, heat, steps, self.population, problem.device, rng
+        )
+
+        graphs = recombine(pool, herd.graphs, children, self._acceptance(state, rng))
+        best = graphs[0] if is_solo else absorb(pool, best, graphs)
+        ages = np.where(pool.totals(graphs) > pool.totals(herd.graphs), 0, herd.ages + 1)
+        herd = Herd(graphs, np.where(graphs == children, orders, herd.orders), ages)
+        herd = herd if is_solo else self._renew(pool, herd, best, rng)
+        herd = herd._replace(orders=orders_for(pool, herd.graphs, herd.orders))
+
+        state.best_scores.append(float(pool.totals(best)))
+        state = state._replace(
+            herd=herd, best=best, met=children.ravel(), wins=wins, number=state.number + 1
+        )
+        return state, self._report(state, problem)
+
+    def _acceptance(self, state: State, rng: np.random.Generator) -> Bonus:
+        """How much worse a child's part may be and still replace its parent's."""
+        return _TIES_MOVE
+
+    def _protection(self, pool: Pool, herd: Herd) -> Bonus:
+        """How much better the best graph's part must be to replace a follower's."""
+        return 0.0
+
+    def _renew(self, pool: Pool, herd: Herd, best: Ids, rng: np.random.Generator) -> Herd:
+        """Followers take the best graph's better parts, and stale explorers start afresh."""
+        explores = np.arange(self.population) % 2 == 1
+        offers = np.where(explores[:, None], herd.graphs, best)
+        graphs = recombine(pool, herd.graphs, offers, -self._protection(pool, herd))
+        stale = explores & (herd.ages > self.lifespan)
+        anywhere = rng.integers(GAP * pool.nodes, size=graphs.shape, dtype=np.int32)
+        return Herd(
+            np.where(stale[:, None], pool.simplest, graphs),
+            np.where(stale[:, None], anywhere, herd.orders),
+            np.where(stale, 0, herd.ages),
+        )
+
+    def _report(self, state: State, problem: Problem) -> Report:
+        pool, scores, graphs = state.grower.pool, state.best_scores, state.herd.graphs
+        members, nodes = pool.members, pool.nodes
+        is_flat = len(scores) > self.patience and scores[-1] - scores[0] < PROGRESS_PER_NODE * nodes
+        return Report(
+            graph_of(members[state.best], nodes),
+            scores[-1],
+            len(graphs),
+            lambda: np.stack([graph_of(members[graph], nodes) for graph in graphs]),
+            {"mean_score": float(pool.totals(graphs).mean()), "pool": len(pool)},
+            converged=is_flat and problem.clock.limit is None,
+        )
+
+
+def _grow(state: State, rng: np.random.Generator, is_solo: bool) -> None:
+    """Extend the families in use, their relatives, and those that nearby orders would choose."""
+    grower, pool = state.grower, state.grower.pool
+    used = np.unique(np.append(state.met, state.best) if state.number else state.met)
+    again = rng.random(len(used)) < (0 if is_solo else _REVISITS)
+    used = used[again | ~pool.extended[used]]
+    frontier = pool.frontier(state.wins, 1 if is_solo else _FRONTIER)
+    families = [pool.members[used], pool.members[frontier], grower.relatives(used, not is_solo)]
+    order = state.herd.orders[rng.integers(len(state.herd.orders))]
+    grower.extend(pool.distinct(np.concatenate(families)), order, _BREADTH, rng)
+    if not is_solo and (batch := next(state.probes, None)) is not None:
+        grower.probe(batch, order, rng)
+
+
+def _trim(pool: Pool, herd: Herd, best: Ids) -> tuple[Herd, Ids]:
+    if len(pool) <= _POOL_PER_NODE * pool.nodes + herd.graphs.size:
+        return herd, best
+    new_id = pool.shrink(_POOL_PER_NODE * 3 // 4, np.append(herd.graphs, best))
+    return herd._replace(graphs=new_id[herd.graphs]), new_id[best]

@@ -1,0 +1,75 @@
+"""Hill climbing and tabu search over arcs."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from jaxtyping import Bool
+
+from jaxbn.errors import check_whole
+from jaxbn.search.arc_moves import Move, Neighbourhood
+from jaxbn.search.loop import MOST_GENERATIONS, Report, host_generator
+from jaxbn.search.problem import Problem
+from jaxbn_kernels.types import RandomKey
+
+
+class State(NamedTuple):
+    neighbourhood: Neighbourhood
+    ways_back: deque[Move]  # the change that leads to each graph that was lately visited
+    best_graph: Bool[np.ndarray, "node node"]
+    best_score: float
+    stalled: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tabu:
+    """Each generation adds, deletes or reverses the arc that gives the best graph not seen lately.
+
+    Attributes:
+        memory: how many graphs are remembered.
+        patience: how many moves in a row may fail to find a new best. 0 is hill climbing.
+        generations: the most moves, or None for no limit.
+    """
+
+    name: ClassVar[str] = "tabu"
+    default_score: ClassVar[str] = "bic"
+    default_max_parents: ClassVar[int | None] = None
+    takes_start: ClassVar[bool] = True
+    population: ClassVar[int] = 1
+
+    memory: int = 100
+    patience: int = 15
+    generations: int | None = None
+
+    def __post_init__(self) -> None:
+        check_whole("memory", self.memory, 0, 100_000)
+        check_whole("patience", self.patience, 0)
+        if self.generations is not None:
+            check_whole("generations", self.generations, 0, MOST_GENERATIONS)
+
+    def init(self, key: RandomKey, problem: Problem) -> tuple[State, Report] | None:
+        if not problem.optional.any():
+            return None
+        start = State(Neighbourhood(problem), deque(), problem.start, -math.inf, 0)
+        return self._settle(start, evaluations=1, converged=False)
+
+    def step(self, key: RandomKey, state: State, problem: Problem) -> tuple[State, Report]:
+        around = state.neighbourhood
+        move, gain, evaluations = around.best_move(host_generator(key), set(state.ways_back))
+        out_of_patience = state.stalled >= self.patience and around.score + gain <= state.best_score
+        if not move or out_of_patience:
+            return self._settle(state, evaluations, converged=True)
+        around.make(move)
+        ways_back = deque([*(way ^ move for way in state.ways_back), move], int(self.memory))
+        return self._settle(state._replace(ways_back=ways_back), evaluations, converged=False)
+
+    def _settle(self, state: State, evaluations: int, converged: bool) -> tuple[State, Report]:
+        graph, score = state.neighbourhood.graph, state.neighbourhood.score
+        if score > state.best_score:
+            state = state._replace(best_graph=graph, best_score=score, stalled=0)
+        else:
+            state = state._replace(stalled=state.stalled + 1)
+        best = state.best_graph, state.best_score
+        return state, Report(*best, evaluations, lambda: graph[None], {"score": score}, converged)

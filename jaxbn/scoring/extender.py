@@ -1,0 +1,103 @@
+"""Scores of families with each variable added as a parent, counting each set of variables once."""
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import jax
+import numpy as np
+from jaxtyping import Bool, Float64, Int32, Int64
+
+from jaxbn.scoring.members import Members, arcs_of, widened, with_parent
+from jaxbn.scoring.packing import bucket, padded_nodes, width_for
+from jaxbn.scoring.scorer import Scorer
+from jaxbn_kernels.extension import Sets, count_extensions, score_extensions, state_rows
+from jaxbn_kernels.scores import FamilyScore, SetFit
+from jaxbn_kernels.types import NOBODY
+
+Extensions: TypeAlias = Float64[np.ndarray, "family column"]
+
+BATCH = 128
+MOST_CELLS = 4096  # beyond this, counting each extension by itself is quicker
+MOST_SUMS_BYTES = 2**29
+_SLOTS_PER_NODE = 64
+_ONE_BY_ONE = 1024  # extensions in a batch
+
+
+class Extender:
+    def __init__(
+        self, scorer: Scorer, score: FamilyScore, optional: Bool[np.ndarray, "node node"]
+    ) -> None:
+        """`optional` has the arcs that may be added."""
+        self._scorer, self._score, self._open = scorer, score, optional.T.copy()
+        table, nodes = scorer.table, padded_nodes(scorer.table.nodes)
+        self._states = np.append(table.states, 1).astype(np.float64)
+        self._most_cells = MOST_CELLS if isinstance(score.fit, SetFit) else 0
+        if self._most_cells:
+            self._rows = state_rows(scorer.packed, bucket(int((table.states - 1).sum()), 4, 16))
+            slots = max(2 * BATCH, min(_SLOTS_PER_NODE * nodes, MOST_SUMS_BYTES // (8 * nodes)))
+            self._sums = jax.device_put(np.zeros((slots, nodes + 1), np.int64))
+            self._slot_of: dict[bytes, int] = {}
+
+    def __call__(self, families: Members) -> Iterator[tuple[Members, Extensions]]:
+        """Batches of the families, each with its scores: in column j with j added, or minus
+        infinity if it cannot be, and in the last column as it is.
+        """
+        one_by_one = self._cells(families) > self._most_cells
+        together = families[~one_by_one]
+        for start in range(0, len(together), BATCH):
+            batch = together[start : start + BATCH]
+            yield batch, np.where(self._wanted(batch), self._together(batch), -np.inf)
+        apart, at_once = families[one_by_one], 1 + _ONE_BY_ONE // len(self._open)
+        for start in range(0, len(apart), at_once):
+            batch = apart[start : start + at_once]
+            yield batch, self._one_by_one(batch)
+
+    def _one_by_one(self, families: Members) -> Extensions:
+        wanted = self._wanted(families)
+        family, column = np.nonzero(wanted)
+        grown = with_parent(families[family], np.where(column < len(self._open), column, NOBODY))
+        scores = np.full(wanted.shape, -np.inf)
+        scores[wanted] = self._scorer.families(grown, self._score)
+        return scores
+
+    def _wanted(self, families: Members) -> Bool[np.ndarray, "family column"]:
+        wanted = np.ones((len(families), len(self._open) + 1), bool)
+        wanted[:, :-1] = self._open[families[:, 0]]
+        wanted[arcs_of(families)] = False
+        return wanted
+
+    def _together(self, families: Members) -> Extensions:
+        size, scorer = len(families), self._scorer
+        batch = np.zeros((BATCH, width_for(families.shape[1])), np.int32)
+        batch[:size] = families = widened(families, batch.shape[1])
+        sets = np.repeat(families, 2, axis=0)
+        sets[1::2, 0] = NOBODY
+        sets.sort(axis=1)
+        child = families[:, 0].repeat(2) * (scorer.table.masks is not None)
+        slots = np.zeros((BATCH, 2), np.int32)
+        slots[:size] = self._slots(sets, child).reshape(-1, 2)
+        scores = score_extensions(self._sums, scorer.packed, self._score, batch, slots)
+        return np.delete(np.asarray(scores)[:size], np.s_[scorer.table.nodes : -1], axis=1)
+
+    def _slots(self, sets: Members, child: Int32[np.ndarray, "set"]) -> Int64[np.ndarray, "set"]:
+        """Where each set's sums are, once the new sets are counted."""
+        slot_of = self._slot_of
+        if len(slot_of) + len(sets) > len(self._sums):
+            slot_of.clear()
+        known, described = len(slot_of), np.column_stack([child, sets])
+        keys = described.view(f"V{described[0].nbytes}").ravel().tolist()
+        slots = np.array([slot_of.setdefault(key, len(slot_of)) for key in keys])
+        if new := len(slot_of) - known:
+            example = np.zeros(2 * BATCH, np.intp)
+            example[slots[slots >= known] - known] = np.flatnonzero(slots >= known)
+            cells = self._cells(sets[example]).astype(np.int32)
+            cells[new:] = 0
+            place = known + np.arange(2 * BATCH, dtype=np.int32)
+            batch = Sets(sets[example], child[example], cells, place)  # type: ignore[arg-type]
+            room = self._scorer.scratch_bytes
+            self._sums = count_extensions(self._sums, self._rows, self._score.fit, batch, room)
+        return slots
+
+    def _cells(self, members: Members) -> Float64[np.ndarray, "family"]:
+        with np.errstate(over="ignore"):
+            return self._states.take(members, mode="clip").prod(1)

@@ -1,0 +1,59 @@
+"""Families on the host, as kernels list them: the child, its parents in rising order, NOBODY."""
+
+from typing import TypeAlias
+
+import numpy as np
+from jaxtyping import Bool, Int32, Int64, Integer
+
+from jaxbn_kernels.types import NOBODY
+
+Members: TypeAlias = Int32[np.ndarray, "*family member"]
+
+
+def members_of(graph: Bool[np.ndarray, "node child"]) -> Members:
+    child, parent = np.divmod(np.flatnonzero(graph.T), len(graph))
+    place = 1 + np.arange(len(child)) - np.searchsorted(child, child)
+    members = np.full((graph.shape[1], 1 + place.max(initial=0)), NOBODY, np.int32)
+    members[:, 0] = np.arange(len(members))
+    members[child, place] = parent
+    return members
+
+
+def arcs_of(members: Members) -> tuple[Int64[np.ndarray, "arc"], Int32[np.ndarray, "arc"]]:
+    """For each parent of each family, the family's place and the parent."""
+    family, place = np.nonzero(members[:, 1:] != NOBODY)
+    return family, members[family, 1 + place]
+
+
+def graph_of(members: Members, nodes: int) -> Bool[np.ndarray, "node node"]:
+    family, parent = arcs_of(members)
+    graph = np.zeros((nodes, nodes), bool)
+    graph[parent, members[family, 0]] = True
+    return graph
+
+
+def widened(members: Members, width: int) -> Members:
+    """The same families with this many places, which are enough."""
+    if members.shape[1] >= width:
+        return members[:, :width]
+    wider = np.full((len(members), width), NOBODY, np.int32)
+    wider[:, : members.shape[1]] = members
+    return wider
+
+
+def trimmed(members: Members) -> Members:
+    """Without the places that no family uses."""
+    return members[:, : max(1, int((members != NOBODY).any(0).sum()))]
+
+
+def with_parent(members: Members, parents: Integer[np.ndarray, "family"]) -> Members:
+    grown = np.empty((len(parents), members.shape[1] + 1), np.int32)
+    grown[:, :-1], grown[:, -1] = members, parents
+    grown[:, 1:].sort(axis=1)
+    return grown
+
+
+def without_parent(members: Members, parents: Integer[np.ndarray, "family"]) -> Members:
+    shrunk = np.where(members == parents[:, None], np.int32(NOBODY), members)
+    shrunk[:, 1:].sort(axis=1)
+    return shrunk

@@ -1,0 +1,65 @@
+"""The look-up tables that scores are made of, worked out on the host for one table."""
+
+import math
+from collections.abc import Callable
+from typing import TypeAlias
+
+import jax
+import numpy as np
+from jaxtyping import Float64
+
+from jaxbn.data.table import Table
+from jaxbn.scoring.packing import bucket, pad_nodes
+from jaxbn_kernels.scores import Complexity, FamilyScore, Fit, Price, SetFit
+
+Values: TypeAlias = Float64[np.ndarray, "*shape"]
+
+
+def most_rows(table: Table) -> int:
+    return max(2, int(table.rows_for_child.max()))
+
+
+def score_quantum(table: Table) -> float:
+    """The finest step at which float64 still adds scores of 16 times the empty graph's exactly."""
+    rows = most_rows(table)
+    largest = rows * math.fsum(np.log([rows, *table.states]))
+    return _power_of_two_above(16 * largest) / 2**53
+
+
+def on_grid(values: Values, quantum: float) -> Values:
+    return np.rint(values / quantum) * quantum
+
+
+def possible_counts(table: Table) -> Values:
+    """0, 1, 2, ... up to the rows, with the last repeated to fill a bucket."""
+    rows = most_rows(table)
+    return np.arange(bucket(max(rows + 1, 1024)), dtype=np.float64).clip(max=rows)
+
+
+def n_log_n(counts: Values) -> Values:
+    return counts * np.log(counts.clip(min=1))
+
+
+def set_fit(table: Table, term: Callable[[Values], Values] = n_log_n) -> SetFit:
+    """`term` is 0 at 0 and 1, and no larger than N ln N and a few times N."""
+    rows = most_rows(table)
+    unit = _power_of_two_above(rows * math.log(rows)) / 2**62
+    terms = np.rint(term(possible_counts(table)) / unit).astype(np.int64)
+    return SetFit(terms, np.float64(unit))  # type: ignore[arg-type]
+
+
+def price(table: Table, per_parameter: float | Values) -> Price:
+    return Price(pad_nodes(np.full(table.nodes, per_parameter, np.float64)))  # type: ignore[arg-type]
+
+
+def family_score(
+    table: Table, fit: Fit, complexity: Complexity, prior: float | Values = 0.0
+) -> FamilyScore:
+    """On the device. `prior` is what a family pays for its number of parents."""
+    quantum = np.float64(score_quantum(table))
+    prior = pad_nodes(on_grid(np.full(table.nodes, prior, np.float64), quantum))
+    return jax.device_put(FamilyScore(fit, complexity, prior, quantum))  # type: ignore[arg-type]
+
+
+def _power_of_two_above(value: float) -> float:
+    return math.ldexp(1, math.frexp(value)[1])

@@ -1,0 +1,136 @@
+"""The score of a family with each variable in turn as one more parent.
+
+One pass over the cells of a set U gives h(U + j) = sum f(N) for every variable j. A family's fit
+is h(parents + child) - h(parents), so one pass serves all the families that U is part of.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Float64, Int32, Int64, UInt32, UInt64
+
+from jaxbn_kernels.counts import PackedTable, member_states, sum_over_words
+from jaxbn_kernels.scores import FamilyScore, SetFit, Shape
+from jaxbn_kernels.types import NOBODY, TRUSTED, Families
+from jaxbn_kernels.worklist import for_chunks, is_filler, worklists
+
+
+class StateRows(NamedTuple):
+    """The rows in each state of each variable, 64 to a word."""
+
+    rows: UInt64[Array, "state long"]  # the last entry has every row
+    first_state: Int32[Array, "node"]
+    states: Int32[Array, "node"]
+    # All states but each variable's last, whose counts follow by subtraction.
+    free_rows: UInt64[Array, "free long"]
+    owner: Int32[Array, "free"]
+    doublings: UInt64[Array, "long"]  # log2 of each word's weight
+    masks: UInt64[Array, "node long"]
+
+
+class Sets(NamedTuple):
+    """Sets of variables to count, of which the unused ones have no cells."""
+
+    members: Int32[Array, "set member"]
+    child: Int32[Array, "set"]  # whose rows count
+    cells: Int32[Array, "set"]
+    slot: Int32[Array, "set"]  # where the sums go
+
+
+@partial(jax.jit, static_argnames="free")
+def state_rows(table: PackedTable, free: int) -> StateRows:
+    """`free` is at least the sum of r - 1 over the variables."""
+    nodes, states = len(table.states), table.states
+    first_state = jnp.cumsum(states, dtype=jnp.int32) - states
+    node = jnp.arange(nodes, dtype=jnp.int32)
+
+    def rows_in(first: Int32[Array, "node"], size: int) -> tuple[Array, Array]:
+        entry = jnp.arange(size, dtype=jnp.int32)
+        owner = (first <= entry[:, None]).sum(1, dtype=jnp.int32) - 1
+        state = (entry - first[owner]).astype(jnp.uint32)
+        depth = 32 - lax.clz(states[owner] - 1)
+
+        def narrow(bit: Int32[Array, ""], rows: Array) -> Array:
+            plane = table.planes[jnp.where(bit < depth, table.first_plane[owner] + bit, -1)]
+            return rows & (plane ^ (((state >> bit.astype(jnp.uint32)) & 1) - 1)[:, None])
+
+        rows = jnp.full((size, len(table.weights)), 2**32 - 1, jnp.uint32)
+        return _long(lax.fori_loop(jnp.int32(0), depth.max(), narrow, rows)), owner
+
+    rows, _ = rows_in(first_state, free + nodes + 1)
+    free_rows, owner = rows_in(first_state - node, free)
+    owner = jnp.where(jnp.arange(free) < (states - 1).sum(), owner, nodes + 1)
+    doublings = (31 - lax.clz(table.weights[::2] | 1)).astype(jnp.uint64)
+    rows = rows.at[-1].set(~jnp.uint64(0))
+    return StateRows(rows, first_state, states, free_rows, owner, doublings, _long(table.masks))
+
+
+@partial(jax.jit, donate_argnames="sums", static_argnames="scratch_bytes")
+def count_extensions(
+    sums: Int64[Array, "slot column"], table: StateRows, fit: SetFit, sets: Sets, scratch_bytes: int
+) -> Int64[Array, "slot column"]:
+    """Write h(U + j) to column j of each set's slot, and h(U) to the last column.
+
+    Time is states * rows / 64 for each cell of U that holds two rows or more.
+    """
+    words, columns = len(table.doublings), sums.shape[1]
+    listed = min(max(scratch_bytes // (16 * words), 64), 512 * (scratch_bytes >> 20))
+    counted = min(max(scratch_bytes // (128 * words), 16), 64 * (scratch_bytes >> 20))
+    ends = jnp.cumsum(sets.cells, dtype=jnp.int32)
+    most_members = (sets.members != NOBODY).sum(1, dtype=jnp.int32).max()
+
+    def count_block(block: Int32[Array, ""], sums: Array) -> Array:
+        cell = block * listed + jnp.arange(listed, dtype=jnp.int32)
+        which = jnp.searchsorted(ends[:-1], cell, side="right", method="scan").astype(jnp.int32)
+
+        def narrow(place: Int32[Array, ""], carry: tuple[Array, Array]) -> tuple[Array, Array]:
+            rows, number = carry
+            member = sets.members[which, place]
+            states = table.states.at[member].get(mode="fill", fill_value=1)
+            first = table.first_state.at[member].get(mode="fill", fill_value=len(table.rows) - 1)
+            state = table.rows.at[first + lax.rem(number, states)].get(**TRUSTED)
+            return rows & state, lax.div(number, states)
+
+        start = table.masks[sets.child[which]], cell - (ends - sets.cells)[which]
+        rows, _ = lax.fori_loop(jnp.int32(0), most_members, narrow, start)
+        totals = sum_over_words(lax.population_count(rows) << table.doublings).astype(jnp.int32)
+
+        def count_chunk(chunk: Int32[Array, "chunk"], sums: Array) -> Array:
+            both = table.free_rows[:, None] & rows.at[chunk].get(**TRUSTED)
+            counts = sum_over_words(lax.population_count(both) << table.doublings).astype(jnp.int32)
+            last = totals[chunk] - jax.ops.segment_sum(counts, table.owner, columns)
+            terms = fit.terms.at[last].get(**TRUSTED)
+            terms = terms.at[table.owner].add(fit.terms.at[counts].get(**TRUSTED), mode="drop")
+            slot = jnp.where(is_filler(chunk), len(sums), sets.slot[which[chunk]])
+            return sums.at[slot].add(terms.T, mode="drop")
+
+        (work,) = worklists(((totals > 1) & (cell < ends[-1]))[None])
+        return for_chunks(work, counted, count_chunk, sums)
+
+    sums = sums.at[jnp.where(sets.cells > 0, sets.slot, len(sums))].set(0, mode="drop")
+    return lax.fori_loop(jnp.int32(0), -(-ends[-1] // listed), count_block, sums)
+
+
+@jax.jit
+def score_extensions(
+    sums: Int64[Array, "slot column"],
+    table: PackedTable,
+    score: FamilyScore,
+    families: Families,
+    slots: Int32[Array, "family 2"],
+) -> Float64[Array, "family column"]:
+    """Each family with j added, and last as it is. `slots` are its members' and its parents'."""
+    assert isinstance(score.fit, SetFit)
+    states = member_states(table, families).astype(jnp.float64)
+    q = states[:, 1:].prod(1, keepdims=True) * jnp.append(table.states, 1).astype(jnp.float64)
+    added = (jnp.arange(sums.shape[1]) < len(table.states)).astype(jnp.int32)
+    parents = (families[:, 1:] != NOBODY).sum(1, jnp.int32, keepdims=True) + added
+    fit = score.fit.difference(sums[slots[:, 0]], sums[slots[:, 1]], score.quantum)
+    return fit - score.penalty(Shape(families[:, :1], states[:, :1], q, parents))
+
+
+def _long(words: UInt32[Array, "item word"]) -> UInt64[Array, "item long"]:
+    return lax.bitcast_convert_type(words.reshape(len(words), -1, 2), jnp.uint64)

@@ -1,0 +1,79 @@
+"""A family's score with each variable added, against the scorer that takes them one by one."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import oracles
+from builders import NODES, densities, random_dags, random_table, rngs, scorer_for
+from jaxbn import scores
+from jaxbn.scoring import extender
+from jaxbn.scoring.extender import Extender
+from jaxbn.scoring.members import members_of
+from jaxbn_kernels.extension import count_extensions
+from jaxbn_kernels.families import families_of
+from jaxbn_kernels.types import NOBODY
+from kernel_calls import intercepting
+
+EVERY_ARC = ~np.eye(NODES, dtype=bool)
+
+
+def extensions(extend, families):
+    return {
+        tuple(family[family != NOBODY].tolist()): row
+        for batch, found in extend(families)
+        for family, row in zip(batch, found, strict=True)
+    }
+
+
+@settings(max_examples=30)
+@given(rngs, densities, st.sampled_from([2, 5, 40]), st.booleans(), st.booleans())
+def test_extensions_equal_the_formula(x64, rng, density, most_states, weighted, masked):
+    table = random_table(rng, most_states, weighted, masked)
+    scorer, optional = scorer_for(table), EVERY_ARC & (rng.random((NODES, NODES)) < 0.8)
+    families = members_of(random_dags(rng, density, pop=1)[0])
+    found = extensions(Extender(scorer, scorer.score, optional), families)
+    assert len(found) == NODES
+    for (child, *parents), row in list(found.items())[::3]:
+        expected = [
+            oracles.family_bic(table, child, [*parents, added])
+            if optional[added, child] and added not in parents
+            else -np.inf
+            for added in range(NODES)
+        ]
+        expected.append(oracles.family_bic(table, child, parents))
+        assert row == pytest.approx(expected, rel=1e-11, abs=1e-8)
+
+
+@pytest.mark.parametrize("score", [scores.EBIC(sparsity=1), scores.QNML()], ids=repr)
+@settings(max_examples=10)
+@given(rngs, densities)
+def test_counting_together_or_one_by_one_changes_no_bit(x64, monkeypatch, score, rng, density):
+    scorer = scorer_for(random_table(rng, most_states=4), score)
+    families = members_of(random_dags(rng, density, pop=1)[0])
+    together = extensions(Extender(scorer, scorer.score, EVERY_ARC), families)
+    with monkeypatch.context() as patch:
+        patch.setattr(extender, "MOST_CELLS", 0)
+        apart = extensions(Extender(scorer, scorer.score, EVERY_ARC), families)
+    assert all(np.array_equal(together[family], row) for family, row in apart.items())
+
+
+def test_a_set_is_counted_once_and_a_full_store_changes_nothing(x64):
+    rng, counted = np.random.default_rng(0), []
+    table = random_table(rng, most_states=2, masked=True)
+    scorer = scorer_for(table)
+    families = np.asarray(families_of(random_dags(rng, 0.5, pop=400), NODES))
+    extend = Extender(scorer, scorer.score, EVERY_ARC)
+
+    def tally(_, program, *arguments):
+        counted.append(np.count_nonzero(arguments[3].cells))
+        return program(*arguments)
+
+    with intercepting({"count_extensions": count_extensions}, tally):
+        for _ in range(2):
+            extensions(extend, families[:NODES])
+        assert counted == [2 * NODES]
+        found = np.concatenate([rows[:, -1] for _, rows in extend(families)])
+    assert sum(counted) > len(extend._sums)
+    assert np.array_equal(found, scorer.families(families))
