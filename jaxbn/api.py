@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import cast
 
 import pandas as pd
 
@@ -73,7 +74,7 @@ def learn(
     chosen = choose_device(device)
     table = encode(data, missing, bins)
     must, must_not, given = (
-        table.adjacency(() if arcs is None else arcs)
+        table.adjacency(() if arcs is None else cast(Iterable[Edge], arcs))
         for arcs in (required, forbidden, getattr(start, "edges", start))
     )
     constraints = build_constraints(table, must, must_not, max_parents, method.default_max_parents)

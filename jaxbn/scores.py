@@ -23,7 +23,7 @@ from jaxbn_kernels.scores import Complexity, FamilyScore, Fit, SetFit
 Arcs: TypeAlias = Bool[np.ndarray, "node node"]
 ScoreFunction: TypeAlias = Callable[[FamilyCounts], Float[Array, "family"]]
 
-FIRST_PARENT_COST, FURTHER_PARENT_COST = 1.0, 2.0
+FIRST_PARENT_COST, FURTHER_PARENT_COST = 1.5, 2.0
 MOST_SETTING = 10**6
 MOST_UNGUIDED_NODES = 10
 
@@ -128,7 +128,7 @@ class QNML(Score):
     name: ClassVar[str] = "qnml"
 
     def check_start(self, table: Table, start: Arcs, required: Arcs) -> None:
-        for child in np.flatnonzero((start != required).any(0)):
+        for child in np.flatnonzero((start != required).any(0)).tolist():
             cells = math.prod(table.states[start[:, child]].tolist()) * int(table.states[child])
             if cells > table.rows_for_child[child]:
                 raise InputError(

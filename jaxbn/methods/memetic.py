@@ -1,7 +1,6 @@
 """The default method: a population of graphs, each improved by local search over node orders."""
 
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -9,13 +8,12 @@ import numpy as np
 from jaxtyping import Int64
 
 from jaxbn.errors import check_whole
-from jaxbn.scoring.members import Members, graph_of, members_of
+from jaxbn.scoring.members import graph_of, members_of
 from jaxbn.search.loop import MOST_GENERATIONS, Report, host_generator
 from jaxbn.search.orders.climbing import climb_orders, draw_heat
 from jaxbn.search.orders.growth import Grower
 from jaxbn.search.orders.menu import count_wins
 from jaxbn.search.orders.pool import Ids, Orders, Pool
-from jaxbn.search.orders.probes import probes
 from jaxbn.search.orders.recombination import Bonus, absorb, orders_for, recombine
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.orders import GAP
@@ -25,9 +23,6 @@ SOLO_GENERATIONS = 5  # one graph alone is the quickest way to a good one, while
 PROGRESS_PER_NODE = 0.05  # a run has converged if `patience` generations together gain less
 
 _SOLO_HEAT, _SOLO_STEPS, _STEPS = 5.0, 30, 45
-_FIRST_BREADTH, _BREADTH = 12, 5  # how many extensions of a family are kept
-_REVISITS = 0.6  # the share of the families in use that is extended again, under another order
-_FRONTIER = 2  # families not in use that are extended, for each node
 _ORDERS_TRIED = 6
 _POOL_PER_NODE = 256
 _TIES_MOVE = 1e-12  # a child's part replaces an equal one, so that graphs drift across plateaus
@@ -41,10 +36,9 @@ class Herd(NamedTuple):
 
 class State(NamedTuple):
     grower: Grower
-    probes: Iterator[Members]
     herd: Herd
     best: Ids
-    met: Ids  # the families that the last local search ended at
+    met: Ids  # the families that the last local search ended at, and the best graph's
     wins: Int64[np.ndarray, "family"]
     best_scores: deque[float]  # of the latest generations
     number: int
@@ -82,17 +76,14 @@ class Memetic:
         if not problem.optional.any():
             return None
         rng, nodes = host_generator(key), problem.table.nodes
-        grower, hint = Grower(problem, rng), GAP * rng.permutation(nodes)
-        grower.begin(hint, _FIRST_BREADTH, rng)
-        pool = grower.pool
-        start = grower.add(members_of(problem.start))
+        hint = GAP * rng.permutation(nodes)
+        grower = Grower(problem, hint, rng)
+        pool, start = grower.pool, grower.add(members_of(problem.start))
         herd = Herd(start[None], orders_for(pool, start[None], hint[None]), np.zeros(1, np.int64))
         # No order has been tried yet, so each node's best families stand in for the winners.
         wins = np.empty(len(pool), np.int64)
         wins[pool.ranked()] = np.arange(len(pool), 0, -1)
-        scores: deque[float] = deque(maxlen=int(self.patience) + 1)
-        met = start[start >= nodes]
-        state = State(grower, probes(problem.table, rng), herd, start, met, wins, scores, 0)
+        state = State(grower, herd, start, start, wins, deque(maxlen=int(self.patience) + 1), 0)
         return self._generation(state, problem, rng)
 
     def step(self, key: RandomKey, state: State, problem: Problem) -> tuple[State, Report]:
@@ -102,10 +93,14 @@ class Memetic:
         self, state: State, problem: Problem, rng: np.random.Generator
     ) -> tuple[State, Report]:
         pool, is_solo = state.grower.pool, state.number < SOLO_GENERATIONS
-        _grow(state, rng, is_solo)
+        order = rng.choice(state.herd.orders)
+        if is_solo:
+            state.grower.grow_quickly(state.best, state.wins, order, rng)
+        else:
+            state.grower.grow(state.best, state.met, state.wins, order, rng)
         herd, best = _trim(pool, state.herd, state.best)
         if state.number == SOLO_GENERATIONS:
-            herd = Herd(*(part.repeat(self.population, axis=0) for part in herd))  # type: ignore[arg-type]
+            herd = Herd(*(part.repeat(self.population, axis=0) for part in herd))
 
         wins = count_wins(pool, rng.permutation(herd.orders)[:_ORDERS_TRIED], rng)
         merit = pool.note_use(wins, herd.graphs)
@@ -128,7 +123,7 @@ class Memetic:
 
         state.best_scores.append(float(pool.totals(best)))
         state = state._replace(
-            herd=herd, best=best, met=children.ravel(), wins=wins, number=state.number + 1
+            herd=herd, best=best, met=np.append(children, best), wins=wins, number=state.number + 1
         )
         return state, self._report(state, problem)
 
@@ -165,20 +160,6 @@ class Memetic:
             {"mean_score": float(pool.totals(graphs).mean()), "pool": len(pool)},
             converged=is_flat and problem.clock.limit is None,
         )
-
-
-def _grow(state: State, rng: np.random.Generator, is_solo: bool) -> None:
-    """Extend the families in use, their relatives, and those that nearby orders would choose."""
-    grower, pool = state.grower, state.grower.pool
-    used = np.unique(np.append(state.met, state.best) if state.number else state.met)
-    again = rng.random(len(used)) < (0 if is_solo else _REVISITS)
-    used = used[again | ~pool.extended[used]]
-    frontier = pool.frontier(state.wins, 1 if is_solo else _FRONTIER)
-    families = [pool.members[used], pool.members[frontier], grower.relatives(used, not is_solo)]
-    order = state.herd.orders[rng.integers(len(state.herd.orders))]
-    grower.extend(pool.distinct(np.concatenate(families)), order, _BREADTH, rng)
-    if not is_solo and (batch := next(state.probes, None)) is not None:
-        grower.probe(batch, order, rng)
 
 
 def _trim(pool: Pool, herd: Herd, best: Ids) -> tuple[Herd, Ids]:

@@ -42,7 +42,7 @@ class Extender:
         """Batches of the families, each with its scores: in column j with j added, or minus
         infinity if it cannot be, and in the last column as it is.
         """
-        one_by_one = self._cells(families) > self._most_cells
+        one_by_one = self.cells(families) > self._most_cells
         together = families[~one_by_one]
         for start in range(0, len(together), BATCH):
             batch = together[start : start + BATCH]
@@ -90,7 +90,7 @@ class Extender:
         if new := len(slot_of) - known:
             example = np.zeros(2 * BATCH, np.intp)
             example[slots[slots >= known] - known] = np.flatnonzero(slots >= known)
-            cells = self._cells(sets[example]).astype(np.int32)
+            cells = self.cells(sets[example]).astype(np.int32)
             cells[new:] = 0
             place = known + np.arange(2 * BATCH, dtype=np.int32)
             batch = Sets(sets[example], child[example], cells, place)  # type: ignore[arg-type]
@@ -98,6 +98,6 @@ class Extender:
             self._sums = count_extensions(self._sums, self._rows, self._score.fit, batch, room)
         return slots
 
-    def _cells(self, members: Members) -> Float64[np.ndarray, "family"]:
+    def cells(self, members: Members) -> Float64[np.ndarray, "family"]:
         with np.errstate(over="ignore"):
             return self._states.take(members, mode="clip").prod(1)

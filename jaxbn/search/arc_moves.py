@@ -43,7 +43,7 @@ class Neighbourhood:
         toggles = np.where(reach, -np.inf, self._gains)
         reversals = self._gains[child, parent] + self._gains[parent, child]
         gains = np.append(toggles, np.where(indirect, -np.inf, reversals))
-        weighed = np.count_nonzero(gains > -np.inf)
+        weighed = int(np.count_nonzero(gains > -np.inf))
         while (gain := gains.max()) > -np.inf:
             # The two directions of an arc often tie, and the order of the columns must not decide.
             pick = rng.choice(np.flatnonzero(gains == gain))

@@ -56,16 +56,20 @@ class Problem:
 
     @property
     def required(self) -> Bool[np.ndarray, "node node"]:
-        """On the host and without padding, as are `optional` and `most_parents`."""
+        """On the host and without padding, as are the three below."""
         return np.asarray(self.limits.required)[: self.table.nodes, : self.table.nodes]
 
     @property
     def optional(self) -> Bool[np.ndarray, "node node"]:
         return np.asarray(self.limits.optional)[: self.table.nodes, : self.table.nodes]
 
-    @property
+    @cached_property
+    def fewest_parents(self) -> Int64[np.ndarray, "node"]:
+        return self.required.sum(0)
+
+    @cached_property
     def most_parents(self) -> Int64[np.ndarray, "node"]:
-        return self.required.sum(0) + np.asarray(self.limits.room)[: self.table.nodes]
+        return self.fewest_parents + np.asarray(self.limits.room)[: self.table.nodes]
 
     def constrain(self, key: RandomKey, graphs: Graphs) -> Graphs:
         """Make the constraints hold again after an operator. This uses up `graphs`."""

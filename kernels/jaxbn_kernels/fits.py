@@ -1,5 +1,6 @@
 """The fits that are not a penalised log-likelihood."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
@@ -18,6 +19,7 @@ Index: TypeAlias = Int32[Array, "item"]
 Terms: TypeAlias = Float64[Array, "item _part"]
 
 _CELLS_AT_ONCE = 128
+_FEW = 8  # above this count, Stirling's series is exact to 1e-11
 _MIXTURE_STEP = 2.0**-16  # far coarser than the devices' differences in `log`
 
 
@@ -43,7 +45,7 @@ class DirichletFit(NamedTuple):
 
         def evidence(family: Index, state: Index, n: Terms) -> Terms:
             at = family, (state < 0).astype(jnp.int32), None
-            return lax.lgamma(priors[at] + n) - log_gammas[at]
+            return _rising_and_left_out(priors[at], log_gammas[at], n)[0]
 
         return _cells_less_rows(counts, evidence, 1, quantum)[:, 0]
 
@@ -65,10 +67,7 @@ class MixtureFit(NamedTuple):
     def __call__(self, counts: FamilyCounts, quantum: Quantum) -> Float64[Array, "family"]:
         def both(family: Index, state: Index, n: Terms) -> Terms:
             entry = self.first_state[counts.child[family]] + state
-            a = self.priors[entry]
-            return jnp.hstack(
-                [lax.lgamma(a + n) - self.log_gammas[entry], n * jnp.log(a + (n - 1))]
-            )
+            return jnp.hstack(_rising_and_left_out(self.priors[entry], self.log_gammas[entry], n))
 
         sums = _cells_less_rows(counts, both, 2 * len(self.log_weights), quantum)
         evidence, left_out = jnp.split(sums, 2, axis=1)
@@ -122,3 +121,15 @@ def _cells_less_rows(
     (work,) = worklists((both > 0)[None])
     at_once = max(_CELLS_AT_ONCE, len(both) // 256)
     return for_chunks(work, at_once, add_terms, jnp.zeros((families, parts), jnp.float64))
+
+
+def _rising_and_left_out(a: Terms, log_gamma: Terms, n: Terms) -> tuple[Terms, Terms]:
+    """ln Gamma(a + n) - ln Gamma(a), and n ln(a + n - 1), in a third of `lgamma`'s time."""
+    last = a + (n - 1)
+    log_last, w = jnp.log(last), 1 / (last * last)
+    series = (1 / 12 - w * (1 / 360 - w * (1 / 1260 - w / 1680))) / last
+    stirling = (last + 0.5) * log_last - last + (series + math.log(2 * math.pi) / 2 - log_gamma)
+    product = a
+    for step in range(1, _FEW):
+        product *= jnp.where(step < n, a + step, 1.0)
+    return jnp.where(n > _FEW, stirling, jnp.log(product)), n * log_last

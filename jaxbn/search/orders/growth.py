@@ -6,20 +6,20 @@ import numpy as np
 from jaxtyping import Bool, Float64, Int64, Integer
 
 from jaxbn.scoring.extender import Extender, Extensions
-from jaxbn.scoring.members import (
-    Members,
-    arcs_of,
-    members_of,
-    widened,
-    with_parent,
-    without_parent,
-)
+from jaxbn.scoring.members import Members, members_of, widened, with_parent
+from jaxbn.search.orders import relatives
 from jaxbn.search.orders.pool import Ids, Pool
+from jaxbn.search.orders.probes import probes
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.types import NOBODY
 
 Order: TypeAlias = Integer[np.ndarray, "node"]
+Wins: TypeAlias = Int64[np.ndarray, "family"]
 
+# How many extensions of a family are kept. Those that a guide picks must each be scored again.
+_FIRST_BREADTH, _BREADTH, _GUIDED_BREADTH = 12, 5, 3
+_REVISITS = 0.6  # the share of the families in use that is extended again, under another order
+_CHEAP_CELLS = 64  # a larger table takes longer to extend, so it gets its turn less often
 _NAME_BITS = 16
 
 
@@ -29,90 +29,78 @@ class _Found(NamedTuple):
 
 
 class Grower:
-    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
-        scorer, nodes = problem.scorer, problem.table.nodes
-        self._problem, self._most_parents = problem, problem.most_parents
-        self._extend = Extender(scorer, problem.guide, problem.optional)
-        self._is_exact = problem.guide is scorer.score
+    def __init__(self, problem: Problem, order: Order, rng: np.random.Generator) -> None:
+        """The pool starts with the simplest families, and their best extensions."""
+        self._problem, nodes = problem, problem.table.nodes
+        self._extender = Extender(problem.scorer, problem.guide, problem.optional)
+        self._is_exact = problem.guide is problem.scorer.score
+        self._breadth = _BREADTH if self._is_exact else _GUIDED_BREADTH
+        self._probes = probes(problem.table, rng)
         # A larger family is of no use unless it beats the simplest ones within it.
         self._to_beat = np.full((nodes, nodes), -np.inf)
         self.pool = Pool(members_of(problem.required), rng)
-
-    def begin(self, order: Order, breadth: int, rng: np.random.Generator) -> None:
-        """Score the simplest families, and extend them."""
-        self.extend(self.pool.members, order, breadth, rng, first=True)
+        self._extend(self.pool.members, order, _FIRST_BREADTH, rng)
 
     def add(self, members: Members) -> Ids:
+        """This also scores any family that was passed over when the time ran out."""
         ids = self.pool.enlist(members)
         unscored = np.flatnonzero(np.isnan(self.pool.scores))
         self.pool.set_scores(unscored, self._problem.scorer.families(self.pool.members[unscored]))
         return ids
 
-    def extend(
-        self,
-        families: Members,
-        order: Order,
-        breadth: int,
-        rng: np.random.Generator,
-        first: bool = False,
+    def grow_quickly(self, used: Ids, wins: Wins, order: Order, rng: np.random.Generator) -> None:
+        """Extend the new families in use, and each node's likeliest other one."""
+        pool = self.pool
+        families = [*self._new_with_subsets(used), pool.members[pool.frontier(wins, 1)]]
+        self._extend(pool.distinct(families), order, self._breadth, rng)
+
+    def grow(
+        self, best: Ids, used: Ids, wins: Wins, order: Order, rng: np.random.Generator
     ) -> None:
-        """Add the families, each with its `breadth` best further parents, and with the best of
-        those that come earlier in the order.
-        """
-        own, grown = self._try(families, order, breadth, rng, first)
+        """Extend the best graph's new families, a sample of those near used ones, and probes."""
+        pool, problem, used = self.pool, self._problem, np.unique(used)
+        own = pool.members[used[(rng.random(len(used)) < _REVISITS) | ~pool.extended[used]]]
+        near = [relatives.with_a_parent_less(own, problem), relatives.turned(own, problem)]
+        offered = pool.distinct([own, *near, pool.members[pool.frontier(wins, 2)]])
+        drawn = offered[rng.random(len(offered)) < _CHEAP_CELLS / self._extender.cells(offered)]
+        self._extend(
+            pool.distinct([drawn, *self._new_with_subsets(best)]), order, self._breadth, rng
+        )
+        if (batch := next(self._probes, None)) is not None:
+            _, grown = self._try(relatives.allowed(batch, problem), order, 1, rng)
+            self._keep(grown)
+
+    def _new_with_subsets(self, ids: Ids) -> list[Members]:
+        new = self.pool.members[ids[~self.pool.extended[ids]]]
+        return [new, relatives.with_a_parent_less(new, self._problem)]
+
+    def _extend(
+        self, families: Members, order: Order, breadth: int, rng: np.random.Generator
+    ) -> None:
+        own, grown = self._try(families, order, breadth, rng)
         done = self._keep(own + grown)[: sum(len(found.scores) for found in own)]
         self.pool.extended[done] = True
 
-    def probe(self, families: Members, order: Order, rng: np.random.Generator) -> None:
-        """Add only the best extensions of families that are of no use by themselves."""
-        families = families[self._allows(families)]
-        self._keep(self._try(families, order, 1, rng, first=False)[1])
-
-    def relatives(self, ids: Ids, turned: bool) -> Members:
-        """The families with a parent less; if `turned`, also with that parent as the child."""
-        members, required = self.pool.members[ids], self._problem.required
-        family, parent = arcs_of(members)
-        free = ~required[parent, members[family, 0]]
-        members, parent = members[family[free]], parent[free]
-        smaller = without_parent(members, parent)
-        if not turned:
-            return smaller
-        around = np.column_stack([parent, smaller])
-        around[:, 1:].sort(axis=1)
-        around = around[:, :-1]
-        return np.concatenate([smaller, around[self._allows(around)]])
-
-    def _allows(self, members: Members) -> Bool[np.ndarray, "family"]:
-        """Whether each family has all its required parents, no forbidden one and not too many."""
-        problem, child = self._problem, members[:, 0]
-        family, parent = arcs_of(members)
-        parents, optional, required = (
-            np.bincount(family, weights, len(members))
-            for weights in (
-                None,
-                *(arcs[parent, child[family]] for arcs in (problem.optional, problem.required)),
-            )
-        )
-        complete = required == (self.pool.members[child, 1:] != NOBODY).sum(1)
-        return complete & (optional + required == parents) & (parents <= self._most_parents[child])
-
     def _try(
-        self, families: Members, order: Order, breadth: int, rng: np.random.Generator, first: bool
+        self, families: Members, order: Order, breadth: int, rng: np.random.Generator
     ) -> tuple[list[_Found], list[_Found]]:
-        own, grown = [], []
+        """The families as they are, and with each of their `breadth` best further parents, both
+        among all nodes and among those that come earlier in the order.
+        """
+        own, grown, problem = [], [], self._problem
         names = rng.permutation(self.pool.nodes)
-        for batch, scores in self._extend(families):
+        for batch, scores in self._extender(families):
             child, larger, as_it_is = batch[:, 0], scores[:, :-1], scores[:, -1:]
-            is_full = (batch[:, 1:] != NOBODY).sum(1) >= self._most_parents[child]
-            bar = np.where(is_full[:, None], np.inf, as_it_is)
-            useful = larger > np.maximum(bar, self._to_beat[child])
-            if first:
-                self._to_beat[child] = np.maximum(larger, as_it_is)
+            parents = (batch[:, 1:] != NOBODY).sum(1)
+            bar = np.where((parents < problem.most_parents[child])[:, None], as_it_is, np.inf)
+            simplest = parents == problem.fewest_parents[child]
+            self._to_beat[child[simplest]] = np.maximum(larger[simplest], as_it_is[simplest])
+            useful = (larger > bar) & (simplest[:, None] | (larger > self._to_beat[child]))
             gains = np.subtract(larger, as_it_is, out=np.zeros(larger.shape), where=useful)
             row, parent = _best(gains, order < order[child, None], breadth, names)
             own.append(_Found(batch, scores[:, -1]))
             grown.append(_Found(with_parent(batch[row], parent), scores[row, parent]))
-            if self._problem.clock.is_overdue():
+            if problem.clock.is_overdue():
                 break
         return own, grown
 

@@ -1,5 +1,6 @@
 """The scored families that graphs are put together from."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -40,10 +41,10 @@ class Pool:
         as_child, as_parent = self._lots
         return as_child[members[:, 0]] + as_parent.take(members[:, 1:], mode="clip").sum(1)
 
-    def distinct(self, members: Members) -> Members:
-        """Without repeats, and with each child's families together."""
-        members = members[np.unique(self._hash(members), return_index=True)[1]]
-        return members[members[:, 0].argsort(kind="stable")]
+    def distinct(self, lists: Sequence[Members]) -> Members:
+        """One list without repeats."""
+        members = np.concatenate(lists)
+        return members[np.unique(self._hash(members), return_index=True)[1]]
 
     def enlist(self, members: Members) -> Ids:
         """The families' ids. The score of a new one is NaN until it is set."""
