@@ -11,6 +11,7 @@ import argparse
 import os
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ ROWS = 5000
 NETWORKS = ("asia", "alarm", "pathfinder", "pigs", "munin")
 CPU_GENERATIONS = 10  # enough to compare the devices' paths, and to time a generation
 DIVIDING = ("associate", "_support_odds")  # a compiler may turn a division into a product
-CHUNKED = ("score_families", "constrain")  # their last argument is the device's scratch size
+CHUNKED = ("score_families", "constrain", "count_extensions")  # by their last argument
 
 
 def replay(call: Call, device: Device) -> tuple[Any, float]:
@@ -42,6 +43,8 @@ def replay(call: Call, device: Device) -> tuple[Any, float]:
             arguments = jax.block_until_ready(call.arguments_on(device.handle))
             if call.program.__name__ in CHUNKED:
                 arguments = (*arguments[:-1], device.scratch_bytes)
+            elif call.program.__name__ == "climb":
+                arguments = (*arguments[:-1], device.at_once(len(arguments[1])))
             start = time.perf_counter()
             output = jax.block_until_ready(call.program(*arguments))
             seconds.append(time.perf_counter() - start)
@@ -65,7 +68,7 @@ def _on_host(array: Any) -> Any:
 def check_kernels(cpu: Device, gpu: Device) -> bool:
     print(f"\nKernels, on the calls of real runs (Pathfinder, {ROWS} rows); slowest call of each")
     print(f"{'kernel':<22}{'calls':>6}{'CPU ms':>10}{'GPU ms':>10}{'ratio':>8}  agree")
-    calls = record_calls(jaxbn.load_network("pathfinder").sample(ROWS), 200, "cpu")
+    calls = record_calls(jaxbn.load_network("pathfinder").sample(ROWS), 200, "cpu", ["bdm"])
     passed = True
     for name in programs():
         same, times = True, []
@@ -80,20 +83,19 @@ def check_kernels(cpu: Device, gpu: Device) -> bool:
     return passed
 
 
-def check_runs(gpu: str, deadline: float) -> bool:
-    print(f"\nDM-GABN at {ROWS} rows; the CPU runs the first {CPU_GENERATIONS} generations")
+def check_runs(method: Any, gpu: str, deadline: float) -> bool:
+    print(f"\n{method.name} at {ROWS} rows; the CPU runs the first {CPU_GENERATIONS} generations")
     print(f"{'network':<12}{'cold s':>8}{'warm s':>8}{'generations':>13}{'CPU/GPU':>9}  same path")
     passed = True
     for name in NETWORKS:
         # Three runs, each of which may overrun its limit by a compilation and a generation.
-        limit = (deadline - time.perf_counter()) / 3 - 20
+        limit = (deadline - time.perf_counter()) / 3 - 10
         if limit <= 0:
             print(f"{name:<12}skipped: out of time")
             continue
         data = jaxbn.load_network(name).sample(ROWS)
-        cold, warm = (jaxbn.learn(data, "dm-gabn", device=gpu, time_limit=limit) for _ in range(2))
-        short = jaxbn.DMGABN(generations=CPU_GENERATIONS)
-        on_cpu = jaxbn.learn(data, short, device="cpu", time_limit=limit).history
+        cold, warm = (_run(data, method, gpu, limit) for _ in range(2))
+        on_cpu = _run(data, replace(method, generations=CPU_GENERATIONS), "cpu", limit).history
         both = on_cpu.merge(warm.history, on="generation")
         same = both.mean_score_x.equals(both.mean_score_y)
         same &= both.best_score_x.equals(both.best_score_y)
@@ -104,6 +106,11 @@ def check_runs(gpu: str, deadline: float) -> bool:
         print(f"{name:<12}{figures}  {'yes' if same else 'NO'}", flush=True)
         passed &= same
     return passed
+
+
+def _run(data: Any, method: Any, device: str, limit: float) -> Any:
+    """Not `time_limit`, which memetic would use up."""
+    return jaxbn.learn(data, method, device=device, callback=lambda seen: seen.seconds > limit)
 
 
 def main() -> int:
@@ -117,7 +124,9 @@ def main() -> int:
     except jaxbn.InputError as error:
         parser.error(str(error))
     print(f"jax {jax.__version__}: {gpu.name} against {os.cpu_count()} CPU cores")
-    passed = check_kernels(cpu, gpu) & check_runs(arguments.device, deadline)
+    passed = check_kernels(cpu, gpu)
+    passed &= check_runs(jaxbn.Memetic(), arguments.device, (time.perf_counter() + deadline) / 2)
+    passed &= check_runs(jaxbn.DMGABN(), arguments.device, deadline)
     print("\nThe devices agree." if passed else "\nTHE DEVICES DISAGREE.")
     return 0 if passed else 1
 

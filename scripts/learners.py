@@ -13,6 +13,7 @@ import statistics
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -21,14 +22,16 @@ from typing import Any
 import pandas as pd
 
 NOT_INSTALLED = 3
-LONG_RUN_SECONDS = 5  # a learner this slow is repeated once only
+LONG_RUN_SECONDS = 2  # a learner this slow is not repeated, unless its first run compiled
 
 Edges = list[Any]
 Learn = Callable[[], tuple[float, Edges]]
+PATHS: list[Any] = []  # the seconds and best score of each generation of our runs
 
 BNLEARN = """
 table <- read.csv(file("stdin"), colClasses = "factor", check.names = FALSE, na.strings = "")
 loadNamespace("bnlearn") -> ready
+set.seed(1)
 took <- system.time(graph <- bnlearn::{call})["elapsed"]
 writeLines(c(took, paste(graph$arcs[, "from"], graph$arcs[, "to"], sep = "\\t")))
 """
@@ -49,11 +52,19 @@ def for_peers(frame: pd.DataFrame) -> pd.DataFrame:
     return frame[varying].astype(object).astype("category")
 
 
-def ours(method: str, frame: pd.DataFrame) -> Learn:
-    from jaxbn import learn
+def ours(method: str, score: str | None, frame: pd.DataFrame) -> Learn:
+    from jaxbn import JaxbnWarning, learn
 
-    seeds = itertools.count()
-    return timed(lambda: learn(frame, method, seed=next(seeds), progress=False).edges)
+    warnings.simplefilter("ignore", JaxbnWarning)
+    # The first warm run repeats the cold one, so that it has nothing left to compile.
+    seeds = itertools.chain([0], itertools.count())
+
+    def run() -> Edges:
+        result = learn(frame, method, score, next(seeds), progress=False)
+        PATHS.append(list(zip(result.history.seconds, result.history.best_score, strict=True)))
+        return result.edges
+
+    return timed(run)
 
 
 def pgmpy(frame: pd.DataFrame) -> Learn:
@@ -119,11 +130,12 @@ def bnlearn(call: str, frame: pd.DataFrame) -> Learn:
 
 
 LEARNERS: dict[str, Callable[[pd.DataFrame], Learn]] = {
-    "dm-gabn": partial(ours, "dm-gabn"),
-    "miga": partial(ours, "miga"),
+    **{name: partial(ours, name, None) for name in ("memetic", "tabu", "dm-gabn", "miga")},
+    "memetic-bic": partial(ours, "memetic", "bic"),
     "pgmpy-hc": pgmpy,
     "pybnesian-hc": pybnesian,
     "bnlearn-tabu": partial(bnlearn, "tabu(table)"),
+    "bnlearn-restarts": partial(bnlearn, "hc(table, restart = 50, perturb = ncol(table))"),
     "pyagrum-miic": pyagrum,
     "boss": boss,
 }
@@ -142,10 +154,12 @@ def main(name: str, path: str, repeats: str) -> int:
     except ModuleNotFoundError:
         return NOT_INSTALLED
     cold, edges = learn()
-    warm = [learn()[0]]
+    has_compiled = bool(PATHS)
+    warm = [learn()[0] if has_compiled and int(repeats) else cold]
     warm += [learn()[0] for _ in range(int(repeats) - 1) if warm[0] < LONG_RUN_SECONDS]
     megabytes = math.nan if name.startswith("bnlearn") else peak_megabytes()  # R runs elsewhere
     outcome = {"cold": cold, "warm": statistics.median(warm), "MB": megabytes, "edges": edges}
+    outcome["paths"] = PATHS[1:]
     print(json.dumps(outcome))
     return 0
 

@@ -109,7 +109,7 @@ class Memetic:
         else:
             gain = (pool.totals(best) - pool.totals(pool.simplest)) / pool.nodes
             heat, steps = draw_heat(pool.members[best], gain, len(herd.ages), rng), _STEPS
-        steps = 1 if problem.clock.is_overdue() else steps
+        steps = 1 if problem.clock.is_overdue() and state.number else steps
         children, orders = climb_orders(
             pool, merit, herd.orders, heat, steps, self.population, problem.device, rng
         )

@@ -18,7 +18,7 @@ Extensions: TypeAlias = Float64[np.ndarray, "family column"]
 
 BATCH = 128
 MOST_CELLS = 4096  # beyond this, counting each extension by itself is quicker
-MOST_SUMS_BYTES = 2**29
+MOST_SUMS_BYTES = 2**28
 _SLOTS_PER_NODE = 64
 _ONE_BY_ONE = 1024  # extensions in a batch
 

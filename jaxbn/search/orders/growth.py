@@ -8,7 +8,7 @@ from jaxtyping import Bool, Float64, Int64, Integer
 from jaxbn.scoring.extender import Extender, Extensions
 from jaxbn.scoring.members import Members, members_of, widened, with_parent
 from jaxbn.search.orders import relatives
-from jaxbn.search.orders.pool import Ids, Pool
+from jaxbn.search.orders.pool import LOWEST, Ids, Pool
 from jaxbn.search.orders.probes import probes
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.types import NOBODY
@@ -20,6 +20,7 @@ Wins: TypeAlias = Int64[np.ndarray, "family"]
 _FIRST_BREADTH, _BREADTH, _GUIDED_BREADTH = 12, 5, 3
 _REVISITS = 0.6  # the share of the families in use that is extended again, under another order
 _CHEAP_CELLS = 64  # a larger table takes longer to extend, so it gets its turn less often
+_SCORED_AT_ONCE = 256
 _NAME_BITS = 16
 
 
@@ -41,18 +42,20 @@ class Grower:
         self.pool = Pool(members_of(problem.required), rng)
         self._extend(self.pool.members, order, _FIRST_BREADTH, rng)
 
-    def add(self, members: Members) -> Ids:
-        """This also scores any family that was passed over when the time ran out."""
-        ids = self.pool.enlist(members)
-        unscored = np.flatnonzero(np.isnan(self.pool.scores))
-        self.pool.set_scores(unscored, self._problem.scorer.families(self.pool.members[unscored]))
+    def add(self, graph: Members) -> Ids:
+        """A graph to start from. It and the simplest one are scored even if the time has run out."""
+        ids = self.pool.enlist(graph)
+        needed = np.union1d(ids, self.pool.simplest)
+        self._score(needed[self.pool.scores[needed] == LOWEST])
         return ids
 
     def grow_quickly(self, used: Ids, wins: Wins, order: Order, rng: np.random.Generator) -> None:
-        """Extend the new families in use, and each node's likeliest other one."""
+        """Extend the new families in use, and each node's likeliest other one if it is small."""
         pool = self.pool
-        families = [*self._new_with_subsets(used), pool.members[pool.frontier(wins, 1)]]
-        self._extend(pool.distinct(families), order, self._breadth, rng)
+        likely = pool.members[pool.frontier(wins, 1)]
+        likely = likely[self._extender.cells(likely) <= 2 * _CHEAP_CELLS]
+        families = pool.distinct([*self._new_with_subsets(used), likely])
+        self._extend(families, order, self._breadth, rng)
 
     def grow(
         self, best: Ids, used: Ids, wins: Wins, order: Order, rng: np.random.Generator
@@ -109,11 +112,18 @@ class Grower:
             return np.zeros(0, np.int64)
         width = max(part.members.shape[1] for part in found)
         members = np.concatenate([widened(part.members, width) for part in found])
-        if not self._is_exact:
-            return self.add(members)
-        ids = self.pool.enlist(members)
-        self.pool.set_scores(ids, np.concatenate([part.scores for part in found]))
+        known, ids = len(self.pool), self.pool.enlist(members)
+        if self._is_exact:
+            self.pool.set_scores(ids, np.concatenate([part.scores for part in found]))
+            return ids
+        for start in range(known, len(self.pool), _SCORED_AT_ONCE):
+            self._score(np.arange(start, min(start + _SCORED_AT_ONCE, len(self.pool))))
+            if self._problem.clock.is_overdue():
+                break
         return ids
+
+    def _score(self, ids: Ids) -> None:
+        self.pool.set_scores(ids, self._problem.scorer.families(self.pool.members[ids]))
 
 
 def _best(

@@ -47,7 +47,7 @@ class Pool:
         return members[np.unique(self._hash(members), return_index=True)[1]]
 
     def enlist(self, members: Members) -> Ids:
-        """The families' ids. The score of a new one is NaN until it is set."""
+        """The families' ids. The score of a new one is LOWEST until it is set."""
         known = len(self)
         ids, self._keys = pd.factorize(np.concatenate([self._keys, self._hash(members)]))
         ids = ids[known:]
@@ -57,7 +57,7 @@ class Pool:
         added = trimmed(members[example])
         width = max(self.members.shape[1], added.shape[1])
         self.members = np.concatenate([widened(self.members, width), widened(added, width)])
-        self.scores = np.concatenate([self.scores, np.full(len(added), np.nan)])
+        self.scores = np.concatenate([self.scores, np.full(len(added), LOWEST)])
         self.extended = np.concatenate([self.extended, np.zeros(len(added), bool)])
         self._idle = np.concatenate([self._idle, np.zeros(len(added), np.int64)])
         return ids

@@ -17,11 +17,11 @@ from jaxbn.scoring.members import Members
 _WORK_AT_ONCE = 10**6
 _MOST_THOROUGH_WORK = 2 * 10**8
 _THOROUGH_BATCHES = 12
-_MOST_LARGER_FAMILIES = 3000
+_MOST_LARGER_FAMILIES, _MOST_CELLS = 3000, 256
 
 
 def probes(table: Table, rng: np.random.Generator) -> Iterator[Members]:
-    """A batch for each generation: all pairs, and then larger sets as long as they are few.
+    """A batch for each generation: all pairs, and then larger sets as long as they are few and small.
 
     The pairs of a table of moderate width take so few batches that every run gets through them.
     """
@@ -41,5 +41,6 @@ def probes(table: Table, rng: np.random.Generator) -> Iterator[Members]:
         if members * math.comb(size, members) > _MOST_LARGER_FAMILIES:
             return
         sets = np.array(list(combinations(np.sort(nodes), members)), np.int32)
+        sets = sets[table.states[sets].prod(1, dtype=float) <= _MOST_CELLS]
         turns = [[child, *(p for p in range(members) if p != child)] for child in range(members)]
         yield sets[:, turns].reshape(-1, members)
