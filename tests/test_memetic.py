@@ -28,6 +28,8 @@ from builders import (
 from jaxbn import Memetic, Tabu
 from jaxbn.methods import memetic
 from jaxbn.search import clock
+from jaxbn_kernels.extension import score_extensions
+from kernel_calls import intercepting
 
 BASE = text_frame("base")
 ALARM = jaxbn.load_network("alarm")
@@ -239,12 +241,19 @@ def test_with_a_time_limit_the_search_goes_on():
 
 @both_methods
 def test_a_generation_is_cut_short_when_the_time_is_up(method, monkeypatch):
-    frame = pd.concat([SAMPLE.add_suffix(f"_{copy}") for copy in range(4)], axis=1)
+    frame = pd.concat([SAMPLE.add_suffix(f"_{copy}") for copy in range(11)], axis=1)
     monkeypatch.setattr(clock, "GRACE_SECONDS", 0)
-    result = jaxbn.learn(frame, method, "bic", time_limit=0)
+    extended = []
+
+    def tally(_, program, *arguments):
+        extended.append(program)
+        return program(*arguments)
+
+    with intercepting({"score_extensions": score_extensions}, tally):
+        result = jaxbn.learn(frame, method, "bic", time_limit=0)
     assert (result.stop_reason, len(result.history)) == ("time_limit", 1)
     assert result.score == jaxbn.score(frame, result.edges)
-    assert not set(frame.columns[128:]) & {child for _, child in result.edges}
+    assert len(extended) <= 2
 
 
 def test_compiling_is_not_counted():

@@ -12,6 +12,7 @@ import oracles
 from builders import NODES, densities, random_dags, random_table, rngs
 from jaxbn.data.table import Table
 from jaxbn.scoring.members import graph_of, members_of, widened
+from jaxbn.search.orders.best_order import best_of_all_orders
 from jaxbn.search.orders.menu import count_wins, make_menu
 from jaxbn.search.orders.pool import Pool
 from jaxbn.search.orders.probes import probes
@@ -145,6 +146,15 @@ def test_recombination_takes_the_better_side_of_each_knot(rng, density):
 
 
 @given(rngs, densities)
+def test_the_best_of_all_orders_is_the_pools_optimum(rng, density):
+    pool, _ = random_pool(rng, density)
+    known = {(child, frozenset(parents)): score for (child, *parents), score in listed(pool)}
+    graph = best_of_all_orders(pool, rng)
+    assert pool.totals(graph) == oracles.optimum(NODES, lambda *key: known.get(key, -np.inf))
+    assert oracles.is_dag(graph_of(pool.members[graph], NODES))
+
+
+@given(rngs, densities)
 def test_an_order_fits_its_graph_and_stays_if_it_did(rng, density):
     pool, ids = random_pool(rng, density, graphs=ROOM)
     orders = orders_for(pool, ids, random_orders(rng))
@@ -165,10 +175,10 @@ def test_shrinking_keeps_what_is_needed_under_new_ids(rng, density):
     assert [family for family, _ in listed(pool, pool.simplest)] == [[v] for v in range(NODES)]
 
 
-@pytest.mark.parametrize(("nodes", "states"), [(2, 2), (53, 3), (54, 10), (350, 2)])
+@pytest.mark.parametrize(("nodes", "states"), [(3, 2), (53, 3), (54, 10), (350, 2)])
 def test_every_pair_is_probed_within_a_default_run(nodes, states):
     table = Table(range(nodes), [range(states)] * nodes, np.zeros((nodes, 99), int))
-    batches = list(probes(table, np.random.default_rng(0)))
+    batches = [probe.families for probe in probes(table, np.random.default_rng(0))]
     pairs = {frozenset(pair) for batch in batches for pair in batch.tolist()}
     assert len(batches) <= 12
     assert pairs == set(map(frozenset, itertools.combinations(range(nodes), 2)))

@@ -55,6 +55,11 @@ class Table:
     def is_identifier(self) -> Bool[np.ndarray, "node"]:
         return (self.states == self.rows_for_child) & (self.states >= FEWEST_IDENTIFIER_ROWS)
 
+    @property
+    def is_informative(self) -> Bool[np.ndarray, "node"]:
+        """Constants and identifiers say nothing of other columns, whatever a score may think."""
+        return (self.states > 1) & ~self.is_identifier
+
     def frequencies(self, node: int) -> Float64[np.ndarray, "state"]:
         """The weight of each of a node's states, over the rows that count toward its family."""
         weights = self.weights if self.masks is None else self.row_weights * self.masks[node]

@@ -10,6 +10,7 @@ from jaxtyping import Int64
 from jaxbn.errors import check_whole
 from jaxbn.scoring.members import graph_of, members_of
 from jaxbn.search.loop import MOST_GENERATIONS, Report, host_generator
+from jaxbn.search.orders.best_order import MOST_NODES, best_of_all_orders
 from jaxbn.search.orders.climbing import climb_orders, draw_heat
 from jaxbn.search.orders.growth import Grower
 from jaxbn.search.orders.menu import count_wins
@@ -116,6 +117,8 @@ class Memetic:
 
         graphs = recombine(pool, herd.graphs, children, self._acceptance(state, rng))
         best = graphs[0] if is_solo else absorb(pool, best, graphs)
+        if not is_solo and pool.nodes <= MOST_NODES:
+            best = absorb(pool, best, best_of_all_orders(pool, rng)[None])
         ages = np.where(pool.totals(graphs) > pool.totals(herd.graphs), 0, herd.ages + 1)
         herd = Herd(graphs, np.where(graphs == children, orders, herd.orders), ages)
         herd = herd if is_solo else self._renew(pool, herd, best, rng)

@@ -43,9 +43,7 @@ def checked_start(
 
 
 def _joinable(table: Table) -> Adjacency:
-    """A constant or an identifier says nothing of other columns, whatever a score makes of it."""
-    informative = (table.states > 1) & ~table.is_identifier
-    return informative & informative[:, None]
+    return table.is_informative & table.is_informative[:, None]
 
 
 def _check_arcs(

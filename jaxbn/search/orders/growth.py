@@ -43,7 +43,7 @@ class Grower:
         self._extend(self.pool.members, order, _FIRST_BREADTH, rng)
 
     def add(self, graph: Members) -> Ids:
-        """A graph to start from. It and the simplest one are scored even if the time has run out."""
+        """A graph to start from. It and the simplest one are scored even when the time is up."""
         ids = self.pool.enlist(graph)
         needed = np.union1d(ids, self.pool.simplest)
         self._score(needed[self.pool.scores[needed] == LOWEST])
@@ -69,8 +69,10 @@ class Grower:
         self._extend(
             pool.distinct([drawn, *self._new_with_subsets(best)]), order, self._breadth, rng
         )
-        if (batch := next(self._probes, None)) is not None:
-            _, grown = self._try(relatives.allowed(batch, problem), order, 1, rng)
+        if probe := next(self._probes, None):
+            _, grown = self._try(
+                relatives.allowed(probe.families, problem), order, probe.breadth, rng
+            )
             self._keep(grown)
 
     def _new_with_subsets(self, ids: Ids) -> list[Members]:

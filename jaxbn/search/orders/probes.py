@@ -7,40 +7,50 @@ three finds it.
 import math
 from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from jaxbn.data.table import Table
 from jaxbn.scoring.members import Members
+from jaxbn.search.orders.best_order import MOST_NODES
 
 # Work is the cells of the sets times the states of the table: about 10 ns each at 5000 rows.
-_WORK_AT_ONCE = 10**6
-_MOST_THOROUGH_WORK = 2 * 10**8
-_THOROUGH_BATCHES = 12
-_MOST_LARGER_FAMILIES, _MOST_CELLS = 3000, 256
+_WORK_AT_ONCE, _WORK_PER_NODE = 10**6, 4000
+_MOST_THOROUGH_WORK, _THOROUGH_BATCHES = 2 * 10**8, 12
+_FEW_FAMILIES, _MOST_CELLS = 3000, 256
 
 
-def probes(table: Table, rng: np.random.Generator) -> Iterator[Members]:
-    """A batch for each generation: all pairs, and then larger sets as long as they are few and small.
+class Probe(NamedTuple):
+    families: Members
+    breadth: int  # how many extensions of each to keep
 
-    The pairs of a table of moderate width take so few batches that every run gets through them.
-    """
-    nodes = rng.permutation(np.flatnonzero((table.states > 1) & ~table.is_identifier))
-    states, size = int(table.states[nodes].sum()), len(nodes)
-    work = states**3 // 2
-    batches = -(-work // max(_WORK_AT_ONCE, 4000 * size))
+
+def probes(table: Table, rng: np.random.Generator) -> Iterator[Probe]:
+    """One for each generation: all pairs, and then larger sets while they are few and small."""
+    nodes = np.flatnonzero(table.is_informative).astype(np.int32)
+    is_small = len(nodes) <= MOST_NODES
+    if not is_small:
+        for pairs in _pairs(rng.permutation(nodes), int(table.states[nodes].sum())):
+            yield Probe(pairs, 1)
+    for size in range(2 if is_small else 3, len(nodes)):
+        if size * math.comb(len(nodes), size) > _FEW_FAMILIES:
+            return
+        sets = np.array(list(combinations(nodes, size)))
+        sets = sets[(size == 2) | (table.states[sets].prod(1, dtype=float) <= _MOST_CELLS)]
+        turns = [[child, *np.delete(np.arange(size), child)] for child in range(size)]
+        yield Probe(sets[:, turns].reshape(-1, size), len(nodes) if is_small else 1)
+
+
+def _pairs(nodes: Members, states: int) -> Iterator[Members]:
+    """For a table of moderate width, in so few batches that every run gets through them."""
+    size, work = len(nodes), states**3 // 2
+    batches = math.ceil(work / max(_WORK_AT_ONCE, _WORK_PER_NODE * size))
     if work <= _MOST_THOROUGH_WORK:
         batches = min(batches, _THOROUGH_BATCHES)
     # Around a ring, each node meets the one that is 1, 2, 3, ... places on.
     pairs = size * (size // 2)
-    at_once = -(-pairs // max(batches, 1))
-    for start in range(0, pairs, max(at_once, 1)):
+    at_once = math.ceil(pairs / batches)
+    for start in range(0, pairs, at_once):
         distance, first = np.divmod(np.arange(start, min(start + at_once, pairs)), size)
-        yield nodes[np.column_stack([first, (first + distance + 1) % size])].astype(np.int32)
-    for members in range(3, size):
-        if members * math.comb(size, members) > _MOST_LARGER_FAMILIES:
-            return
-        sets = np.array(list(combinations(np.sort(nodes), members)), np.int32)
-        sets = sets[table.states[sets].prod(1, dtype=float) <= _MOST_CELLS]
-        turns = [[child, *(p for p in range(members) if p != child)] for child in range(members)]
-        yield sets[:, turns].reshape(-1, members)
+        yield nodes[np.column_stack([first, (first + distance + 1) % size])]
