@@ -19,7 +19,7 @@ CANDIDATES = {
     "qnml, sparsity 1": scores.QNML(sparsity=1),
     "bic": scores.BIC(),
 }
-GENERATIONS = 40  # of each run of the ablation
+GENERATIONS = 25  # of each run of the ablation
 
 
 def structure(case: Case, options: Namespace, folder: Path) -> Rows:
@@ -72,14 +72,6 @@ def noise(case: Case, options: Namespace, folder: Path) -> Rows:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Annealed(jaxbn.Memetic):
-    """CGASA's acceptance: a part that is worse by d replaces its parent's with chance e^(-d/T)."""
-
-    def _acceptance(self, state: Any, rng: np.random.Generator) -> Any:
-        return 20 * 0.9**state.number * rng.exponential(size=(len(state.herd.ages), 1))
-
-
-@dataclass(frozen=True, kw_only=True)
 class RareArcs(jaxbn.Memetic):
     """DM-GABN's protection: a follower keeps any part with an arc that no other graph has."""
 
@@ -90,12 +82,12 @@ class RareArcs(jaxbn.Memetic):
         return 1e15 * np.bincount(family, is_rare, herd.graphs.size).reshape(herd.graphs.shape)
 
 
+FIXED = {"generations": GENERATIONS, "patience": GENERATIONS + 1}
 VARIANTS = {
-    "memetic": jaxbn.Memetic(generations=GENERATIONS, patience=GENERATIONS),
-    "no age cull": jaxbn.Memetic(generations=GENERATIONS, patience=GENERATIONS, lifespan=10**9),
-    "annealed acceptance": Annealed(generations=GENERATIONS, patience=GENERATIONS),
-    "rare arcs protected": RareArcs(generations=GENERATIONS, patience=GENERATIONS),
-    "one graph": jaxbn.Memetic(generations=8 * GENERATIONS, patience=10**9, population=1),
+    "memetic": jaxbn.Memetic(**FIXED),
+    "no age cull": jaxbn.Memetic(**FIXED, lifespan=10**9),
+    "no annealed acceptance": jaxbn.Memetic(**FIXED, temperature=0),
+    "rare arcs protected": RareArcs(**FIXED),
 }
 
 

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from jaxtyping import Int64
 
-from jaxbn.errors import check_whole
+from jaxbn.errors import check_number, check_whole
 from jaxbn.scoring.members import graph_of, members_of
 from jaxbn.search.loop import MOST_GENERATIONS, Report, host_generator
 from jaxbn.search.orders.best_order import MOST_NODES, best_of_all_orders
@@ -24,6 +24,7 @@ SOLO_GENERATIONS = 5  # one graph alone is the quickest way to a good one, while
 PROGRESS_PER_NODE = 0.05  # a run has converged if `patience` generations together gain less
 
 _SOLO_HEAT, _SOLO_STEPS, _STEPS = 5.0, 30, 45
+_COOLING, _REHEAT_EVERY = 0.9, 40
 _ORDERS_TRIED = 6
 _POOL_PER_NODE = 256
 _TIES_MOVE = 1e-12  # a child's part replaces an equal one, so that graphs drift across plateaus
@@ -53,6 +54,7 @@ class Memetic:
         population: how many graphs evolve.
         patience: without a time limit, the run ends after so many generations without progress.
         lifespan: an explorer that has not improved for more generations than this starts afresh.
+        temperature: at first, a part that is worse by d is accepted with chance exp(-d / this).
         generations: the most generations, or None for no limit.
     """
 
@@ -64,12 +66,14 @@ class Memetic:
     population: int = 8
     patience: int = 20
     lifespan: int = 3
+    temperature: float = 20.0
     generations: int | None = None
 
     def __post_init__(self) -> None:
         check_whole("population", self.population, 1, 1024)
         check_whole("patience", self.patience, 1, MOST_GENERATIONS)
         check_whole("lifespan", self.lifespan, 0, MOST_GENERATIONS)
+        check_number("temperature", self.temperature, 0, 10**9)
         if self.generations is not None:
             check_whole("generations", self.generations, 0, MOST_GENERATIONS)
 
@@ -115,7 +119,7 @@ class Memetic:
             pool, merit, herd.orders, heat, steps, self.population, problem.device, rng
         )
 
-        graphs = recombine(pool, herd.graphs, children, self._acceptance(state, rng))
+        graphs = recombine(pool, herd.graphs, children, self._acceptance(state.number, rng))
         best = graphs[0] if is_solo else absorb(pool, best, graphs)
         if not is_solo and pool.nodes <= MOST_NODES:
             best = absorb(pool, best, best_of_all_orders(pool, rng)[None])
@@ -130,12 +134,15 @@ class Memetic:
         )
         return state, self._report(state, problem)
 
-    def _acceptance(self, state: State, rng: np.random.Generator) -> Bonus:
+    def _acceptance(self, number: int, rng: np.random.Generator) -> Bonus:
         """How much worse a child's part may be and still replace its parent's."""
-        return _TIES_MOVE
+        if number < SOLO_GENERATIONS:
+            return _TIES_MOVE
+        temperature = self.temperature * _COOLING ** (number % _REHEAT_EVERY)
+        return _TIES_MOVE + temperature * rng.exponential(size=(self.population, 1))
 
     def _protection(self, pool: Pool, herd: Herd) -> Bonus:
-        """How much better the best graph's part must be to replace a follower's."""
+        """How much better the best graph's part must be to replace a follower's. See the ablation."""
         return 0.0
 
     def _renew(self, pool: Pool, herd: Herd, best: Ids, rng: np.random.Generator) -> Herd:
