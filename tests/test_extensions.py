@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 import oracles
 from builders import NODES, densities, random_dags, random_table, rngs, scorer_for
 from jaxbn import scores
+from jaxbn.data.table import Table
 from jaxbn.scoring import extender
 from jaxbn.scoring.extender import Extender
-from jaxbn.scoring.members import members_of
+from jaxbn.scoring.members import members_of, with_parent
 from jaxbn_kernels.extension import count_extensions
 from jaxbn_kernels.families import families_of
 from jaxbn_kernels.types import NOBODY
@@ -28,7 +29,7 @@ def extensions(extend, families):
 
 
 @settings(max_examples=30)
-@given(rngs, densities, st.sampled_from([2, 5, 40]), st.booleans(), st.booleans())
+@given(rngs, densities, st.sampled_from([2, 5, 300]), st.booleans(), st.booleans())
 def test_extensions_equal_the_formula(x64, rng, density, most_states, weighted, masked):
     table = random_table(rng, most_states, weighted, masked)
     scorer, optional = scorer_for(table), EVERY_ARC & (rng.random((NODES, NODES)) < 0.8)
@@ -77,3 +78,16 @@ def test_a_set_is_counted_once_and_a_full_store_changes_nothing(x64):
         found = np.concatenate([rows[:, -1] for _, rows in extend(families)])
     assert sum(counted) > len(extend._sums)
     assert np.array_equal(found, scorer.families(families))
+
+
+@pytest.mark.parametrize("rows", [10_000, 50_000])
+def test_a_long_table_with_a_column_of_names_takes_little_memory(x64, rows):
+    codes = np.random.default_rng(rows).integers([[5]] * 7 + [[rows]], size=(NODES, rows))
+    codes[-1] = np.unique(codes[-1], return_inverse=True)[1]
+    scorer = scorer_for(Table(range(NODES), [range(top + 1) for top in codes.max(1)], codes))
+    extend, families = Extender(scorer, scorer.score, EVERY_ARC), np.int32([[0, 1], [7, 1]])
+    assert sum(part.nbytes for part in extend._rows) < 20 * rows
+    for family, found in extensions(extend, families).items():
+        for added in {2, 7} - set(family):
+            grown = with_parent(np.int32([family]), np.array([added]))
+            assert found[added] == scorer.families(grown)[0]

@@ -142,7 +142,7 @@ class Memetic:
         return _TIES_MOVE + temperature * rng.exponential(size=(self.population, 1))
 
     def _protection(self, pool: Pool, herd: Herd) -> Bonus:
-        """How much better the best graph's part must be to replace a follower's. See the ablation."""
+        """How much better the best graph's part must be to replace a follower's: no margin."""
         return 0.0
 
     def _renew(self, pool: Pool, herd: Herd, best: Ids, rng: np.random.Generator) -> Herd:

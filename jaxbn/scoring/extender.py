@@ -8,16 +8,18 @@ import numpy as np
 from jaxtyping import Bool, Float64, Int32, Int64
 
 from jaxbn.scoring.members import Members, arcs_of, widened, with_parent
-from jaxbn.scoring.packing import bucket, padded_nodes, width_for
+from jaxbn.scoring.packing import bucket, pad_nodes, padded_nodes, width_for
 from jaxbn.scoring.scorer import Scorer
 from jaxbn_kernels.extension import Sets, count_extensions, score_extensions, state_rows
 from jaxbn_kernels.scores import FamilyScore, SetFit
 from jaxbn_kernels.types import NOBODY
 
 Extensions: TypeAlias = Float64[np.ndarray, "family column"]
+Wanted: TypeAlias = Bool[np.ndarray, "family column"]
 
 BATCH = 128
-MOST_CELLS = 4096  # beyond this, counting each extension by itself is quicker
+# Counting all extensions together takes cells times states. Past these, one by one is quicker.
+MOST_CELLS, MOST_STATES = 4096, 128
 MOST_SUMS_BYTES = 2**28
 _SLOTS_PER_NODE = 64
 _ONE_BY_ONE = 1024  # extensions in a batch
@@ -29,11 +31,14 @@ class Extender:
     ) -> None:
         """`optional` has the arcs that may be added."""
         self._scorer, self._score, self._open = scorer, score, optional.T.copy()
-        table, nodes = scorer.table, padded_nodes(scorer.table.nodes)
-        self._states = np.append(table.states, 1).astype(np.float64)
+        self._states = np.append(scorer.table.states, 1).astype(np.float64)
+        self._is_narrow = self._states <= MOST_STATES
         self._most_cells = MOST_CELLS if isinstance(score.fit, SetFit) else 0
         if self._most_cells:
-            self._rows = state_rows(scorer.packed, bucket(int((table.states - 1).sum()), 4, 16))
+            states = np.where(self._is_narrow, self._states, 1)[:-1].astype(np.int32)
+            narrow = scorer.packed._replace(states=pad_nodes(states, 1))  # type: ignore[arg-type]
+            self._rows = state_rows(narrow, bucket(int((states - 1).sum()), 4, 16) or 16)
+            nodes = padded_nodes(scorer.table.nodes)
             slots = max(2 * BATCH, min(_SLOTS_PER_NODE * nodes, MOST_SUMS_BYTES // (8 * nodes)))
             self._sums = jax.device_put(np.zeros((slots, nodes + 1), np.int64))
             self._slot_of: dict[bytes, int] = {}
@@ -42,29 +47,37 @@ class Extender:
         """Batches of the families, each with its scores: in column j with j added, or minus
         infinity if it cannot be, and in the last column as it is.
         """
-        one_by_one = self.cells(families) > self._most_cells
-        together = families[~one_by_one]
-        for start in range(0, len(together), BATCH):
-            batch = together[start : start + BATCH]
-            yield batch, np.where(self._wanted(batch), self._together(batch), -np.inf)
-        apart, at_once = families[one_by_one], 1 + _ONE_BY_ONE // len(self._open)
-        for start in range(0, len(apart), at_once):
-            batch = apart[start : start + at_once]
-            yield batch, self._one_by_one(batch)
+        is_small = self.cells(families) <= self._most_cells
+        is_small &= self._is_narrow.take(families, mode="clip").all(1)
+        small, large = families[is_small], families[~is_small]
+        for start in range(0, len(small), BATCH):
+            wanted = self._wanted(batch := small[start : start + BATCH])
+            scores = np.where(wanted, self._together(batch), -np.inf)
+            yield batch, self._one_by_one(batch, wanted & ~self._is_narrow, scores)
+        at_once = 1 + _ONE_BY_ONE // len(self._open)
+        for start in range(0, len(large), at_once):
+            wanted = self._wanted(batch := large[start : start + at_once])
+            yield batch, self._one_by_one(batch, wanted, np.full(wanted.shape, -np.inf))
 
-    def _one_by_one(self, families: Members) -> Extensions:
-        wanted = self._wanted(families)
-        family, column = np.nonzero(wanted)
-        grown = with_parent(families[family], np.where(column < len(self._open), column, NOBODY))
-        scores = np.full(wanted.shape, -np.inf)
-        scores[wanted] = self._scorer.families(grown, self._score)
-        return scores
+    def cells(self, members: Members) -> Float64[np.ndarray, "family"]:
+        with np.errstate(over="ignore"):
+            return self._states.take(members, mode="clip").prod(1)
 
-    def _wanted(self, families: Members) -> Bool[np.ndarray, "family column"]:
+    def _wanted(self, families: Members) -> Wanted:
         wanted = np.ones((len(families), len(self._open) + 1), bool)
         wanted[:, :-1] = self._open[families[:, 0]]
         wanted[arcs_of(families)] = False
         return wanted
+
+    def _one_by_one(self, families: Members, wanted: Wanted, scores: Extensions) -> Extensions:
+        """Fill in the wanted scores."""
+        if wanted.any():
+            family, column = np.nonzero(wanted)
+            added = np.where(column < len(self._open), column, NOBODY)
+            scores[wanted] = self._scorer.families(
+                with_parent(families[family], added), self._score
+            )
+        return scores
 
     def _together(self, families: Members) -> Extensions:
         size, scorer = len(families), self._scorer
@@ -97,7 +110,3 @@ class Extender:
             room = self._scorer.scratch_bytes
             self._sums = count_extensions(self._sums, self._rows, self._score.fit, batch, room)
         return slots
-
-    def cells(self, members: Members) -> Float64[np.ndarray, "family"]:
-        with np.errstate(over="ignore"):
-            return self._states.take(members, mode="clip").prod(1)

@@ -77,8 +77,9 @@ def count_extensions(
     Time is states * rows / 64 for each cell of U that holds two rows or more.
     """
     words, columns = len(table.doublings), sums.shape[1]
-    listed = min(max(scratch_bytes // (16 * words), 64), 512 * (scratch_bytes >> 20))
-    counted = min(max(scratch_bytes // (128 * words), 16), 64 * (scratch_bytes >> 20))
+    # Cells are listed in blocks, and those that hold rows are then counted in chunks.
+    listed = _power_of_two_within(scratch_bytes // (16 * max(words, 128)), 64, 2**14)
+    counted = _power_of_two_within(scratch_bytes // (128 * max(words, 128)), 16, 2**11)
     ends = jnp.cumsum(sets.cells, dtype=jnp.int32)
     most_members = (sets.members != NOBODY).sum(1, dtype=jnp.int32).max()
 
@@ -130,6 +131,10 @@ def score_extensions(
     parents = (families[:, 1:] != NOBODY).sum(1, jnp.int32, keepdims=True) + added
     fit = score.fit.difference(sums[slots[:, 0]], sums[slots[:, 1]], score.quantum)
     return fit - score.penalty(Shape(families[:, :1], states[:, :1], q, parents))
+
+
+def _power_of_two_within(size: int, least: int, most: int) -> int:
+    return 1 << (min(max(size, least), most).bit_length() - 1)
 
 
 def _long(words: UInt32[Array, "item word"]) -> UInt64[Array, "item long"]:

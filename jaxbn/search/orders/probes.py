@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbn.data.table import Table
+from jaxbn.scoring.extender import MOST_STATES
 from jaxbn.scoring.members import Members
 from jaxbn.search.orders.best_order import MOST_NODES
 
@@ -28,7 +29,7 @@ class Probe(NamedTuple):
 
 def probes(table: Table, rng: np.random.Generator) -> Iterator[Probe]:
     """One for each generation: all pairs, and then larger sets while they are few and small."""
-    nodes = np.flatnonzero(table.is_informative).astype(np.int32)
+    nodes = np.flatnonzero(table.is_informative & (table.states <= MOST_STATES)).astype(np.int32)
     is_small = len(nodes) <= MOST_NODES
     if not is_small:
         for pairs in _pairs(rng.permutation(nodes), int(table.states[nodes].sum())):
