@@ -32,7 +32,7 @@ def count_wins(pool: Pool, orders: Orders, rng: np.random.Generator) -> Int64[np
     parents = np.ascontiguousarray(members[:, 1:].T, np.intp)
     wins = np.zeros(len(pool), np.int64)
     for order, flip in zip(orders, flips, strict=True):
-        late = np.append(order, -(2**31))[parents] > order[child]
+        late = np.append(order, np.int32(-1))[parents] > order[child]
         barred = np.bitwise_or.reduce(flip[parents] ^ (late * _EVERY_TRIAL))
         still_open = np.full((place.max() + 2, pool.nodes), _EVERY_TRIAL)
         still_open.ravel()[cell] = barred
