@@ -14,8 +14,8 @@ def pairwise_association(scorer: Scorer) -> Association:
     """Identifiers count as related to nothing: they would be every column's strongest partner."""
     table = scorer.table
     likelihood = family_score(table, set_fit(table), price(table, 0))
-    states = np.where(table.is_identifier, 1, table.states)
-    pairs = np.outer(states > 1, states > 1) & ~np.eye(table.nodes, dtype=bool)
+    states = np.where(table.is_informative, table.states, 1)
+    pairs = np.outer(table.is_informative, table.is_informative) & ~np.eye(table.nodes, dtype=bool)
     # Without masks, both ends of a pair gain the same.
     families = np.argwhere(np.tril(pairs) if table.masks is None else pairs).astype(np.int32)
     alone = scorer.families(np.arange(table.nodes, dtype=np.int32)[:, None], likelihood)

@@ -25,6 +25,10 @@ def arcs_of(members: Members) -> tuple[Int64[np.ndarray, "arc"], Int32[np.ndarra
     return family, members[family, 1 + place]
 
 
+def parent_counts(members: Members) -> Int64[np.ndarray, "family"]:
+    return (members[:, 1:] != NOBODY).sum(1)
+
+
 def graph_of(members: Members, nodes: int) -> Bool[np.ndarray, "node node"]:
     family, parent = arcs_of(members)
     graph = np.zeros((nodes, nodes), bool)

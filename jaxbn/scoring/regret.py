@@ -31,7 +31,7 @@ def regret_quotient(table: Table, given: Bool[np.ndarray, "node node"]) -> Regre
     regrets = np.zeros((len(sizes), len(possible_counts(table))))
     for known, size in zip(regrets, sizes.tolist(), strict=True):
         known[: size + 1] = regrets_by_cells(size)[: size + 1]
-    given, given_regret = given[: table.nodes, : table.nodes], np.zeros(table.nodes)
+    given_regret = np.zeros(table.nodes)
     for child, r in enumerate(table.states.tolist()):
         q = math.prod(table.states[given[:, child]].tolist())
         if q * r > rows[child]:

@@ -8,9 +8,8 @@ from jaxtyping import Bool, Int64
 
 from jaxbn.graphs.dag import parents_in_order
 from jaxbn.scoring.extender import Extender
-from jaxbn.scoring.members import arcs_of, members_of, without_parent
+from jaxbn.scoring.members import arcs_of, members_of, parent_counts, without_parent
 from jaxbn.search.problem import Problem
-from jaxbn_kernels.types import NOBODY
 
 Move: TypeAlias = frozenset[tuple[int, int]]  # the arcs that come or go; a reversal has two
 
@@ -24,7 +23,6 @@ class Neighbourhood:
         nodes, scorer = problem.table.nodes, problem.scorer
         self.graph = problem.start
         self._problem, self._extend = problem, Extender(scorer, scorer.score, problem.optional)
-        self._most_parents = problem.most_parents
         self._scores = scorer.families(members_of(self.graph))
         self._gains = np.full((nodes, nodes), -np.inf)  # [child, parent]
         self._rescore(np.arange(nodes))
@@ -68,7 +66,7 @@ class Neighbourhood:
         families[:, 0] = children
         for batch, scores in self._extend(families):
             child = batch[:, 0]
-            has_room = (batch[:, 1:] != NOBODY).sum(1) < self._most_parents[child]
+            has_room = parent_counts(batch) < problem.most_parents[child]
             self._scores[child] = scores[:, -1]
             gains = scores[:, :-1] - scores[:, -1:].clip(min=_LOWEST)
             self._gains[child] = np.where(has_room[:, None], gains, -np.inf)

@@ -6,12 +6,11 @@ import numpy as np
 from jaxtyping import Bool, Float64, Int64, Integer
 
 from jaxbn.scoring.extender import Extender, Extensions
-from jaxbn.scoring.members import Members, members_of, widened, with_parent
+from jaxbn.scoring.members import Members, members_of, parent_counts, widened, with_parent
 from jaxbn.search.orders import relatives
 from jaxbn.search.orders.pool import LOWEST, Ids, Pool
 from jaxbn.search.orders.probes import probes
 from jaxbn.search.problem import Problem
-from jaxbn_kernels.types import NOBODY
 
 Order: TypeAlias = Integer[np.ndarray, "node"]
 Wins: TypeAlias = Int64[np.ndarray, "family"]
@@ -96,7 +95,7 @@ class Grower:
         names = rng.permutation(self.pool.nodes)
         for batch, scores in self._extender(families):
             child, larger, as_it_is = batch[:, 0], scores[:, :-1], scores[:, -1:]
-            parents = (batch[:, 1:] != NOBODY).sum(1)
+            parents = parent_counts(batch)
             bar = np.where((parents < problem.most_parents[child])[:, None], as_it_is, np.inf)
             simplest = parents == problem.fewest_parents[child]
             self._to_beat[child[simplest]] = np.maximum(larger[simplest], as_it_is[simplest])

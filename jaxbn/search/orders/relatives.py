@@ -3,7 +3,7 @@
 import numpy as np
 from jaxtyping import Bool, Int32, Real
 
-from jaxbn.scoring.members import Members, arcs_of, without_parent
+from jaxbn.scoring.members import Members, arcs_of, parent_counts, without_parent
 from jaxbn.search.problem import Problem
 
 
@@ -30,7 +30,7 @@ def allowed(members: Members, problem: Problem) -> Members:
     def count(arcs: Bool[np.ndarray, "node node"]) -> Real[np.ndarray, "family"]:
         return np.bincount(family, arcs[parent, child[family]], len(members))
 
-    parents, required = np.bincount(family, minlength=len(members)), count(problem.required)
+    parents, required = parent_counts(members), count(problem.required)
     complete = required == problem.fewest_parents[child]
     permitted = count(problem.optional) + required == parents
     return members[complete & permitted & (parents <= problem.most_parents[child])]
