@@ -9,6 +9,8 @@ from jaxbn.version import __version__
 if TYPE_CHECKING:
     from jaxbn import operators, scores
     from jaxbn.api import learn, score
+    from jaxbn.data.inspection import inspect
+    from jaxbn.estimator import StructureLearner
     from jaxbn.experiments.networks import load_network
     from jaxbn.graphs.metrics import compare
     from jaxbn.methods.aesl_ga import AESLGA
@@ -51,6 +53,8 @@ _HOMES = {
     "Result": "result",
     "Tabu": "methods.tabu",
     "compare": "graphs.metrics",
+    "inspect": "data.inspection",
+    "StructureLearner": "estimator",
     "learn": "api",
     "load_network": "experiments.networks",
     "score": "api",
@@ -76,9 +80,11 @@ __all__ = [
     "Memetic",
     "Result",
     "SaiyanH",
+    "StructureLearner",
     "Tabu",
     "__version__",
     "compare",
+    "inspect",
     "learn",
     "load_network",
     "operators",

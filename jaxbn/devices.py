@@ -33,11 +33,30 @@ class Device:
         """How many searches run side by side: one suits a CPU's cache, and a GPU wants them all."""
         return 1 if self.handle.platform == "cpu" else searches
 
+    def lanes(self, items: int) -> int:
+        """How many of so many independent draws make one step."""
+        return 256 if self.handle.platform == "cpu" else max(256, 1 << items.bit_length())
+
     @contextmanager
     def active(self) -> Iterator[None]:
         """Run kernels here, in 64 bits, with no change to JAX's global settings."""
         with jax.default_device(self.handle), jax.enable_x64(True):
             yield
+
+
+@contextmanager
+def advice_on_memory() -> Iterator[None]:
+    """Running out of memory, on any device, becomes a MemoryError that says what to do."""
+    try:
+        yield
+    except (MemoryError, ValueError, jax.errors.JaxRuntimeError) as error:
+        is_memory = re.search(r"RESOURCE_EXHAUSTED|[Oo]ut of memory", str(error))
+        if isinstance(error, InputError) or not (is_memory or isinstance(error, MemoryError)):
+            raise
+        raise MemoryError(
+            "out of memory. Use a smaller population, fewer columns or fewer rows. On a GPU, end "
+            "the other programs that hold it, or choose the device 'cpu'"
+        ) from error
 
 
 def choose_device(wish: str | None) -> Device:

@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import math
 import warnings
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -47,6 +47,17 @@ def named(
     if strangers := settings.keys() - {field.name for field in dataclasses.fields(make)}:
         raise InputError(f"the {kind} {name!r} has no setting {listed(sorted(strangers))}")
     return make(**settings)
+
+
+def as_list(name: str, value: Any) -> list[Any]:
+    """A lone text or number is a list of one."""
+    if isinstance(value, Mapping):
+        raise InputError(f"{name} must be a list, not {value!r}")
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return [value]
+    items = value.tolist() if hasattr(value, "tolist") else list(value)
+    # A set's order changes from process to process.
+    return sorted(items, key=str) if isinstance(value, Set) else items
 
 
 def check_whole(name: str, value: object, least: int, most: float = math.inf) -> None:

@@ -10,6 +10,10 @@ from typing import Any
 
 import pandas as pd
 
+from jaxbn.data.inspection import shown, size_in_words
+from jaxbn.data.new_data import in_states_of
+from jaxbn.data.options import TableOptions
+from jaxbn.data.reading.sources import Data
 from jaxbn.data.table import Edge, Table
 from jaxbn.graphs.fitting import fit_pgmpy
 from jaxbn.graphs.result_file import write_record
@@ -22,6 +26,7 @@ class Result:
     """A learned graph, with all that is needed to repeat the run."""
 
     edges: list[Edge]
+    undirected: list[Edge]  # those of the edges whose direction nothing decides
     score: float
     score_name: str
     bic: float  # whatever the score, so that runs can be compared
@@ -35,11 +40,22 @@ class Result:
     settings: dict[str, Any] = field(repr=False)  # the method's
     score_settings: dict[str, Any] = field(repr=False)
     options: dict[str, Any] = field(repr=False)  # the other arguments of `learn`
-    table: Table = field(repr=False)
+    observed: Table = field(repr=False)
+    table: Table = field(repr=False)  # with any missing cells filled in
 
     @property
     def nodes(self) -> list[Hashable]:
         return list(self.table.names)
+
+    @property
+    def cut_points(self) -> dict[Hashable, list[float]]:
+        """Of the columns that were cut into ranges. They can be given as `bins`."""
+        return {name: list(cuts) for name, cuts in self.table.cut_points.items()}
+
+    def transform(self, data: Data, **table_options: Any) -> pd.DataFrame:
+        """New rows in this network's states: measurements are cut as they were for learning."""
+        own = {name: self.options[name] for name in ("na_values", "decimal")}
+        return in_states_of(self.table, data, TableOptions.of(**own | table_options))
 
     def to_pgmpy(self, prior_rows: float = 1.0) -> Any:
         """A fitted `DiscreteBayesianNetwork` with every column as a node.
@@ -53,7 +69,7 @@ class Result:
         last = self.history.iloc[-1]
         joined = {node for edge in self.edges for node in edge}
         facts = {
-            "data": f"{self.table.rows:,} rows, {self.table.nodes:,} columns",
+            "data": size_in_words(self.observed),
             "method": f"{self.method}, seed {self.seed}",
             "device": self.device,
             "search": f"{last['generation']:,.0f} generations, {last['evaluations']:,.0f} graphs, "
@@ -64,8 +80,8 @@ class Result:
             "arcs": f"{len(self.edges):,}",
         }
         lines = [f"{label:<8}{fact}" for label, fact in facts.items()]
-        lines += [f"  {_shown(parent)} -> {_shown(child)}" for parent, child in self.edges]
-        if alone := [_shown(node) for node in self.nodes if node not in joined]:
+        lines += [f"  {shown(parent)} -> {shown(child)}" for parent, child in self.edges]
+        if alone := [shown(node) for node in self.nodes if node not in joined]:
             lines.append(f"without arcs: {', '.join(alone)}")
         return "\n".join(lines)
 
@@ -75,11 +91,12 @@ class Result:
         return f"{self.score_name} ({settings})" if settings else self.score_name
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the result as JSON. It holds no row of the data, and no label."""
-        table = self.table
+        """Write the result as JSON. It holds no row of the data."""
+        table = self.observed
         record = {
             "nodes": self.nodes,
             "edges": self.edges,
+            "undirected": self.undirected,
             "score": self.score,
             "score_name": self.score_name,
             "score_settings": self.score_settings,
@@ -94,7 +111,8 @@ class Result:
             "device": self.device,
             "data": {
                 "sha256": table.fingerprint(),
-                "rows": table.rows,
+                "rows": int(table.row_weights.sum()),
+                "missing_cells": table.missing_cells,
                 "states": table.states.tolist(),
                 "cut_points": [table.cut_points.get(name) for name in table.names],
             },
@@ -113,8 +131,3 @@ def _proof_text(proof: Proof) -> str:
     if proof.optimal:
         return f"optimal among the graphs {cap}"
     return f"not proven optimal; no graph {cap} scores above {proof.upper_bound:.6f}"
-
-
-def _shown(name: Hashable) -> str:
-    """A name that could move the terminal's cursor is shown with escapes."""
-    return str(name) if str(name).isprintable() else repr(name)

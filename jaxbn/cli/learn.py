@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from jaxbn.cli import table_options
 from jaxbn.errors import named
 from jaxbn.files import check_output
 
@@ -13,14 +14,13 @@ INTERRUPTED = 130
 _METHOD_SETTINGS = ("generations", "population", "patience")
 _SCORE_SETTINGS = ("sparsity", "penalty_weight", "gamma", "ess")
 _LEARN_OPTIONS = (
-    "seed", "time_limit", "max_parents", "required", "forbidden", "missing", "bins", "device",
-    "progress",
+    "seed", "time_limit", "max_parents", "required", "forbidden", "allowed", "tiers", "start",
+    "knowledge", "device", "progress",
 )  # fmt: skip
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("data", type=Path, metavar="DATA", help="a CSV file with a header row, or a gzipped one")
     add("-o", "--output", type=Path, action="append", default=[], metavar="FILE",
         help="also write the result to this .json file")  # fmt: skip
     add = parser.add_argument_group("search").add_argument
@@ -32,7 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, metavar="N", help="one seed gives one result (default 0)")
     add("--time-limit", type=float, metavar="SECONDS",
         help="search for at most this long; memetic uses all of it")  # fmt: skip
-    add("--start", type=Path, metavar="FILE", help="a saved result to improve on")
     add("--generations", type=int, metavar="N", help="the most generations to run")
     add("--population", type=int, metavar="N", help="how many graphs evolve")
     add("--patience", type=int, metavar="N",
@@ -45,17 +44,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--penalty-weight", type=float, metavar="W", help="for bic and ebic (default 1)")
     add("--gamma", type=float, metavar="G", help="for ebic (default 0.5)")
     add("--ess", type=float, metavar="ROWS", help="the prior's size for bdeu and bds (default 1)")
-    add = parser.add_argument_group("constraints").add_argument
+    add = parser.add_argument_group("knowledge").add_argument
     add("--max-parents", type=int, metavar="K",
         help="the most parents of a node (default: the method's cap, if any)")  # fmt: skip
-    for flag, name in (("--require", "required"), ("--forbid", "forbidden")):
+    add("--parent-cap", nargs=2, action="append", default=[], metavar=("COLUMN", "K"),
+        help="a lower cap for one column; repeat it for more")  # fmt: skip
+    for flag, name, meaning in (
+        ("--require", "required", "an arc that the graph must have"),
+        ("--forbid", "forbidden", "an arc that it must not have"),
+        ("--allow", "allowed", "one of the only arcs that it may have"),
+    ):
         add(flag, dest=name, nargs=2, action="append", metavar=("PARENT", "CHILD"),
-            help=f"a {name} arc; repeat it for more")  # fmt: skip
-    add = parser.add_argument_group("data").add_argument
-    add("--missing", metavar="HOW",
-        help="for empty cells: error (the default), drop (the rows) or state")  # fmt: skip
-    add("--bins", type=int, metavar="N",
-        help="ranges for a column of measurements (default 4); 0 keeps every value")  # fmt: skip
+            help=f"{meaning}; repeat it for more")  # fmt: skip
+    add("--tier", dest="tiers", nargs="+", action="append", metavar="COLUMN",
+        help="repeat it for each tier: no arc leads back to an earlier one")  # fmt: skip
+    add("--start", type=Path, metavar="FILE", help="a saved result to improve on")
+    add("--knowledge", type=Path, metavar="FILE", help="any of these, in a TOML file")
+    table_options.add_arguments(parser)
     add = parser.add_argument_group("machine").add_argument
     add("--device", metavar="D", help="cpu, gpu or gpu:N (default: a GPU if JAX has one)")
     add("--progress", action=argparse.BooleanOptionalAction,
@@ -66,12 +71,12 @@ def run(arguments: argparse.Namespace) -> int:
     _configure_jax(arguments.device)
     from jaxbn.api import learn
     from jaxbn.cli.settings import with_settings
-    from jaxbn.graphs.result_file import ENDINGS, read_graph
+    from jaxbn.graphs.result_file import ENDINGS
     from jaxbn.methods.registry import DEFAULT_METHOD, METHODS
     from jaxbn.scores import SCORES
 
     for output in arguments.output:
-        check_output(output, ENDINGS, source=arguments.data)
+        check_output(output, ENDINGS, source=Path(arguments.data).expanduser())
     given = {key: value for key, value in vars(arguments).items() if value is not None}
 
     def among(keys: tuple[str, ...]) -> dict[str, Any]:
@@ -84,8 +89,9 @@ def run(arguments: argparse.Namespace) -> int:
     score = named(
         "score", given.get("score", method.default_score), SCORES, **among(_SCORE_SETTINGS)
     )
-    start = None if arguments.start is None else read_graph(arguments.start)[1]
-    result = learn(arguments.data, method, score, start=start, **among(_LEARN_OPTIONS))
+    options = among(_LEARN_OPTIONS) | table_options.given(arguments)
+    caps = {name: table_options.number(cap, "--parent-cap") for name, cap in arguments.parent_cap}
+    result = learn(arguments.data, method, score, parent_caps=caps, **options)
     try:
         for output in arguments.output:
             result.save(output)

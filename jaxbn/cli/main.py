@@ -10,11 +10,11 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from jaxbn.cli import compare, learn, methods, sample
+from jaxbn.cli import compare, inspect, learn, methods, sample
 from jaxbn.errors import InputError, JaxbnWarning
 from jaxbn.version import __version__
 
-MISTAKE, BROKEN_PIPE = 2, 141
+OUT_OF_MEMORY, MISTAKE, BROKEN_PIPE = 1, 2, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,9 +31,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader, such as `head`, has had enough. Python would complain again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
-    except (InputError, OSError) as error:
-        print(f"jaxbn: error: {error}", file=sys.stderr)
-        return MISTAKE
+    except (InputError, OSError, MemoryError) as error:
+        print(f"jaxbn: error: {str(error) or 'out of memory'}", file=sys.stderr)
+        return OUT_OF_MEMORY if isinstance(error, MemoryError) else MISTAKE
     except KeyboardInterrupt:
         return learn.INTERRUPTED
     return status
@@ -47,7 +47,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"jaxbn {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (learn, methods, sample, compare):
+    for command in (learn, inspect, methods, sample, compare):
         name, about = command.__name__.rpartition(".")[2], command.__doc__
         subparser = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         command.add_arguments(subparser)

@@ -1,84 +1,133 @@
 """Columns as codes and labels."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from jaxtyping import Integer
 
+from jaxbn.data.limits import check_states
+from jaxbn.data.reading.cells import CellArray
 from jaxbn.errors import InputError
 
-Column: TypeAlias = tuple[Integer[np.ndarray, "row"], list[Hashable]]  # codes, with -1 for missing
+Codes: TypeAlias = Integer[np.ndarray, "row"]  # with -1 for a missing cell
 
 _CELLS_AT_ONCE, _COLUMNS_AT_ONCE = 2**17, 64
 
 
-def factorize(frame: pd.DataFrame) -> dict[Hashable, Column]:
+class Column(NamedTuple):
+    codes: Codes
+    labels: list[Hashable]
+
+
+Columns: TypeAlias = dict[Hashable, Column]
+
+
+def factorize(arrays: Mapping[Hashable, CellArray]) -> Columns:
     """States are in sorted order, or in that of a categorical's categories.
 
     Short columns of one type go through pandas together: a call costs as much as 5000 cells.
     """
-    names = frame.columns.tolist()
-    columns: dict[Hashable, Column] = {}
-    at_once = min(1 + _CELLS_AT_ONCE // len(frame), _COLUMNS_AT_ONCE)
-    by_type: dict[object, list[tuple[Hashable, Any]]] = defaultdict(list)
-    for name, (_, column) in zip(names, frame.items(), strict=True):
-        cells = column.array
-        if isinstance(cells, pd.Categorical):
-            columns[name] = without_unused(
-                cells.codes, np.asarray(cells.categories, object).tolist()
-            )
-        else:
-            # Among objects 1 equals True, so one column's spelling could replace another's.
-            by_type[len(by_type) if column.dtype == object else column.dtype].append((name, cells))
-    for group in by_type.values():
+    groups: dict[object, list[Hashable]] = defaultdict(list)
+    for name, cells in arrays.items():
+        # Among objects 1 equals True, so one column's spelling could replace another's.
+        is_apart = (
+            isinstance(cells, pd.Categorical | pa.ChunkedArray) or cells.dtype.name == "object"
+        )
+        groups[len(groups) if is_apart else cells.dtype].append(name)
+    columns, states = {}, 0
+    for group in groups.values():
+        at_once = min(1 + _CELLS_AT_ONCE // max(len(arrays[group[0]]), 1), _COLUMNS_AT_ONCE)
         for start in range(0, len(group), at_once):
-            columns.update(_factorize_together(*zip(*group[start : start + at_once], strict=True)))
-    return {name: _without_blank(*columns[name]) for name in names}
+            names = group[start : start + at_once]
+            try:
+                found = _factorize([arrays[name] for name in names])
+            except (TypeError, pa.ArrowNotImplementedError) as error:
+                raise InputError(
+                    f"the cells of column {names[0]!r} cannot be states: {error}"
+                ) from None
+            columns.update(zip(names, found, strict=True))
+            check_states(states := states + sum(len(labels) for _, labels in found), names[-1])
+    return {name: _without_blank(columns[name]) for name in arrays}
 
 
-def _factorize_together(names: Sequence[Hashable], parts: Sequence[Any]) -> dict[Hashable, Column]:
-    try:
-        codes, values = type(parts[0])._concat_same_type(parts).factorize()
-        labels = np.asarray(values, object).tolist()
-        if all(isinstance(label, str) for label in labels):  # pandas sorts a few texts slowly
-            order = np.array(sorted(range(len(labels)), key=labels.__getitem__), np.intp)
-        else:
-            order = pd.factorize(pd.Series(values), sort=True)[0].argsort()
-    except TypeError as error:
-        raise InputError(f"the cells of column {names[0]!r} cannot be states: {error}") from None
+def _factorize(parts: Sequence[CellArray]) -> list[Column]:
+    cells = parts[0]
+    if isinstance(cells, pa.ChunkedArray):
+        return [_factorize_arrow(cells)]
+    if isinstance(cells, pd.Categorical):
+        return [without_unused(Column(cells.codes, np.asarray(cells.categories, object).tolist()))]
+    return _factorize_together(parts)
+
+
+def _factorize_arrow(cells: Any) -> Column:
+    if pa.types.is_null(cells.type):
+        return Column(np.full(len(cells), -1, np.int8), [])
+    cells = cells.dictionary_encode().combine_chunks()
+    values = cells.dictionary
+    is_value = pc.invert(values.is_null(nan_is_null=True))
+    order = np.arange(len(values)) if cells.type.ordered else np.asarray(pc.sort_indices(values))
+    order = order[np.asarray(is_value)[order]]
+    state = np.full(len(values), -1, smallest_codes(len(values)))
+    state[order] = np.arange(len(order))
+    indices = cells.indices
+    if indices.null_count:
+        indices = indices.cast(pa.int32()).fill_null(-1)
+    return without_unused(
+        Column(recoded(np.asarray(indices), state), values.take(order).to_pylist())
+    )
+
+
+def _factorize_together(parts: Sequence[CellArray]) -> list[Column]:
+    codes, values = type(parts[0])._concat_same_type(parts).factorize()
+    labels = np.asarray(values, object).tolist()
+    if all(isinstance(label, str) for label in labels):  # pandas sorts a few texts slowly
+        order = np.array(sorted(range(len(labels)), key=labels.__getitem__), np.intp)
+    else:
+        order = pd.factorize(pd.Series(values), sort=True)[0].argsort()
     # Each column gets a run of places: one for a missing cell, then one for each label.
     places = (
         codes.reshape(len(parts), -1) + (1 + (len(labels) + 1) * np.arange(len(parts)))[:, None]
     )
     counts = np.bincount(places.ravel(), minlength=len(parts) * (len(labels) + 1))
     used = counts.reshape(len(parts), -1)[:, 1 + order] > 0
-    state = np.full((len(parts), len(labels) + 1), -1, np.min_scalar_type(-len(labels) - 1))
+    state = np.full((len(parts), len(labels) + 1), -1, smallest_codes(len(labels)))
     state[:, 1 + order] = used.cumsum(1) - 1
-    return {
-        name: (codes, [labels[label] for label in order[own].tolist()])
-        for name, codes, own in zip(names, state.take(places), used, strict=True)
-    }
+    return [
+        Column(codes, [labels[label] for label in order[own].tolist()])
+        for codes, own in zip(state.take(places), used, strict=True)
+    ]
 
 
-def _without_blank(codes: Integer[np.ndarray, "row"], labels: list[Hashable]) -> Column:
-    if "" in labels:
-        return without_unused(np.where(codes == labels.index(""), -1, codes), labels)
-    return codes, labels
+def _without_blank(column: Column) -> Column:
+    return without_labels(column, [column.labels.index("")]) if "" in column.labels else column
 
 
-def without_unused(codes: Integer[np.ndarray, "row"], labels: list[Hashable]) -> Column:
-    used = np.bincount(np.add(codes, 1, dtype=np.intp), minlength=len(labels) + 1)[1:] > 0
-    if used.all():
-        return codes, labels
-    kept = [label for label, keep in zip(labels, used, strict=True) if keep]
-    return recoded(codes, (np.cumsum(used) - 1).astype(codes.dtype)), kept
+def without_labels(column: Column, places: Sequence[int] | Integer[np.ndarray, "label"]) -> Column:
+    """The cells that have the labels at these places become missing."""
+    if len(places) == 0:
+        return column
+    is_kept = np.ones(len(column.labels), bool)
+    is_kept[places] = False
+    state = np.where(is_kept, is_kept.cumsum() - 1, -1).astype(column.codes.dtype)
+    kept = [label for label, keep in zip(column.labels, is_kept.tolist(), strict=True) if keep]
+    return Column(recoded(column.codes, state), kept)
 
 
-def recoded(
-    codes: Integer[np.ndarray, "row"], new_code: Integer[np.ndarray, "state"]
-) -> Integer[np.ndarray, "row"]:
+def without_unused(column: Column) -> Column:
+    counts = np.bincount(np.add(column.codes, 1, dtype=np.intp), minlength=len(column.labels) + 1)
+    return without_labels(column, np.flatnonzero(counts[1:] == 0))
+
+
+def recoded(codes: Codes, new_code: Integer[np.ndarray, "state"]) -> Codes:
     """A missing cell stays missing: its -1 picks the -1 at the end."""
     return np.concatenate([new_code, [-1]], dtype=new_code.dtype).take(codes)
+
+
+def smallest_codes(states: int) -> np.dtype[Any]:
+    """With room for -1, and for one more state."""
+    return np.min_scalar_type(-states - 1)

@@ -1,72 +1,140 @@
-"""A frame, an array or a file becomes a `Table`, or is refused with the reason."""
+"""A file, a frame or an array becomes a `Table`, or is refused with the reason."""
 
-import os
-from pathlib import Path
-from typing import Any, TypeAlias
+from collections.abc import Hashable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+from jaxtyping import Bool
 
-from jaxbn.data.binning import bin_measurements
-from jaxbn.data.columns import factorize
-from jaxbn.data.missing import MISSING_CHOICES, settle_missing
-from jaxbn.data.oddities import point_out_oddities
-from jaxbn.data.reading import read_csv
+from jaxbn.data.binning import Weights
+from jaxbn.data.columns import Column, Columns, without_unused
+from jaxbn.data.discretising import Wishes, discretise
+from jaxbn.data.interventions import SetRows, given_interventions, listed_interventions
+from jaxbn.data.missing import rows_to_use, with_gaps, with_missing_state
+from jaxbn.data.names import Names
+from jaxbn.data.oddities import find_isolated, point_out_oddities
+from jaxbn.data.options import DEFAULT_BINS, OTHER_COLUMNS, TableOptions, is_name
+from jaxbn.data.reading.cells import Cells
+from jaxbn.data.reading.sources import Data, load
+from jaxbn.data.states import with_states
 from jaxbn.data.table import Table
-from jaxbn.errors import InputError, check_whole, listed, unknown
-
-Data: TypeAlias = pd.DataFrame | np.ndarray[Any, Any] | str | os.PathLike[str]
-
-MOST_COLUMNS = 10_000
-MOST_ROWS = 50_000_000
+from jaxbn.data.weights import for_each_row, row_weights
+from jaxbn.errors import InputError
 
 
-def encode(data: Data, missing: str = "error", bins: int = 4) -> Table:
-    """A column's states are the values that occur in it."""
-    if missing not in MISSING_CHOICES:
-        raise unknown("way to treat missing cells", missing, MISSING_CHOICES)
-    check_whole("bins", bins, 0, 1000)
-    if bins == 1:
-        raise InputError("bins must be 2 or more, or 0 to keep every value as a state")
-    frame = _as_frame(data)
-    _check_shape(frame)
-    columns = factorize(frame)
-    cut_points = bin_measurements(columns, bins) if bins else {}
-    settle_missing(columns, missing, from_file=isinstance(data, str | os.PathLike))
-    labels = [labels for _, labels in columns.values()]
-    dtype = np.min_scalar_type(max(map(len, labels)))
-    codes = np.stack([codes for codes, _ in columns.values()], dtype=dtype, casting="unsafe")
-    table = Table(list(columns), labels, codes, cut_points=cut_points)
-    point_out_oddities(table)
+class _Rows(NamedTuple):
+    columns: Columns
+    weights: Weights | None
+    set_rows: SetRows
+
+    def only(self, keep: Bool[np.ndarray, "row"] | None) -> "_Rows":
+        if keep is None or keep.all():
+            return self
+        return _Rows(
+            {
+                name: without_unused(Column(codes[keep], labels))
+                for name, (codes, labels) in self.columns.items()
+            },
+            None if self.weights is None else self.weights[keep],
+            {name: rows[keep] for name, rows in self.set_rows.items()},
+        )
+
+
+def encode(data: Data, options: TableOptions = TableOptions()) -> Table:  # noqa: B008
+    """A column's states are the values that occur in it, unless the user says otherwise."""
+    cells = load(data, options)
+    names = Names(cells.columns)
+    left_out = _left_out(names, options)
+    weights, set_rows = _weights(cells, options), _interventions(cells, options, left_out)
+    _check_rows(cells.rows if weights is None else int(weights.sum()))
+    for name in left_out:
+        del cells.columns[name]
+    if not cells.columns:
+        raise InputError("no column is left to learn from")
+
+    declared = names.keyed(options.states or {})
+    wishes = wishes_for(cells, names, options)
+    columns, cuts = discretise(cells.columns, wishes, weights)
+    for name in cuts.keys() - declared:
+        if not isinstance(wishes.bins.get(name, 0), int):
+            declared[name] = columns[name].labels  # the user's ranges, even those without a row
+    rows = _Rows(columns, weights, set_rows).only(None if weights is None else weights > 0)
+    if not any(labels for _, labels in rows.columns.values()):
+        raise InputError("the table is empty: no cell holds a value")
+    rows = rows.only(rows_to_use(rows.columns, options.missing, cells.index is not None))
+    table = _table(rows, declared, options.missing, cut_points=cuts, left_out=left_out)
+    _check_rows(int(table.row_weights.sum()))
+    point_out_oddities(table, declared)
     return table
 
 
-def _as_frame(data: Data) -> pd.DataFrame:
-    if isinstance(data, pd.DataFrame):
-        return data
-    if isinstance(data, str | os.PathLike):
-        return read_csv(Path(data).expanduser())
-    # Other libraries' frames also convert to arrays, but would lose their names on the way.
-    if getattr(data, "ndim", None) != 2 or hasattr(data, "columns"):
-        raise InputError(
-            "data must be a pandas DataFrame, a two-dimensional array or the path of a CSV file, "
-            f"not this {type(data).__name__}"
+def wishes_for(cells: Cells, names: Names, options: TableOptions) -> Wishes:
+    bins = options.bins if isinstance(options.bins, Mapping) else {OTHER_COLUMNS: options.bins}
+    other_bins: Any = bins.get(OTHER_COLUMNS, DEFAULT_BINS)
+    own_bins = names.keyed({name: wish for name, wish in bins.items() if name != OTHER_COLUMNS})
+    # Declared states are labels, however many decimals they are.
+    own_bins = dict.fromkeys(names.keyed(options.states or {}), 0) | own_bins
+    if isinstance(options.na_values, Mapping):
+        markers = dict.fromkeys(cells.columns, ()) | names.keyed(options.na_values)
+    else:
+        markers = dict.fromkeys(cells.columns, options.na_values)
+    return Wishes(own_bins, other_bins, options.binning, markers, options.decimal or cells.decimal)
+
+
+def _left_out(names: Names, options: TableOptions) -> dict[Hashable, str]:
+    """The columns that are no variables, each with the reason."""
+    unwanted = set(map(names.own, options.drop))
+    if options.columns is not None:
+        unwanted |= set(names) - set(map(names.own, options.columns))
+    left_out = {name: "left out" for name in names if name in unwanted}
+    for role in ("weights", "interventions"):
+        if (given := getattr(options, role)) is not None and is_name(given):
+            left_out[names.own(given)] = role
+    return left_out
+
+
+def _weights(cells: Cells, options: TableOptions) -> Weights | None:
+    if options.weights is None:
+        return None
+    if is_name(options.weights):
+        return row_weights(
+            cells.columns[Names(cells.columns).own(options.weights)], options.decimal
         )
-    return pd.DataFrame(np.asanyarray(data))
+    return row_weights(for_each_row("the weights", options.weights, cells).array, options.decimal)
 
 
-def _check_shape(frame: pd.DataFrame) -> None:
-    rows, columns = frame.shape
-    if columns == 0:
-        raise InputError("the table is empty: it has no columns")
+def _interventions(cells: Cells, options: TableOptions, left_out: dict[Hashable, str]) -> SetRows:
+    if options.interventions is None:
+        return {}
+    if not is_name(options.interventions):
+        return given_interventions(options.interventions, cells)
+    column = Names(cells.columns).own(options.interventions)
+    others = [name for name, reason in left_out.items() if reason != "left out"]
+    return listed_interventions(column, cells, others)
+
+
+def _check_rows(rows: int) -> None:
     if rows < 2:
         state = "has one row" if rows else "is empty"
         raise InputError(f"the table {state}: at least two rows of data are needed")
-    if rows > MOST_ROWS or columns > MOST_COLUMNS:
-        raise InputError(
-            f"the table has {rows:,} rows and {columns:,} columns; "
-            f"the limits are {MOST_ROWS:,} and {MOST_COLUMNS:,}"
-        )
-    if frame.columns.has_duplicates:
-        repeated = frame.columns[frame.columns.duplicated()].unique().tolist()
-        raise InputError(f"more than one column is named {listed(repeated)}")
+
+
+def _table(rows: _Rows, declared: Mapping[Hashable, Any], missing: str, **about: Any) -> Table:
+    columns, weights, set_rows = rows
+    isolated = find_isolated(columns, weights, missing == "state")
+    for name, column in columns.items():
+        if name in declared and column.labels:
+            column = with_states(name, without_unused(column), declared[name])
+        is_settled = column.labels and missing != "state"
+        columns[name] = column if is_settled else with_missing_state(column)
+    labels = [labels for _, labels in columns.values()]
+    dtype = np.min_scalar_type(max(map(len, labels)))
+    codes = np.stack([codes for codes, _ in columns.values()], dtype=dtype, casting="unsafe")
+    gaps = masks = None
+    if with_gaps(columns):
+        gaps = np.stack([codes < 0 for codes, _ in columns.values()])
+        codes[gaps] = 0
+    if any(name in columns and rows.any() for name, rows in set_rows.items()):
+        never = np.zeros(codes.shape[1], bool)
+        masks = ~np.stack([set_rows.get(name, never) for name in columns])
+    return Table(list(columns), labels, codes, weights, masks, gaps, isolated, **about)

@@ -3,49 +3,111 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 
 import numpy as np
 
-from jaxbn.data.binning import MANY_VALUES, as_numbers
+from jaxbn.data.amounts import MANY_VALUES
+from jaxbn.data.binning import Weights
+from jaxbn.data.columns import Columns
+from jaxbn.data.numbers import as_numbers
 from jaxbn.data.table import Table
 from jaxbn.errors import listed, warn
 
+# From this many rows on, no arc at a column of all-different values can pay its BIC penalty.
+FEWEST_IDENTIFIER_ROWS = 10
+
+# Not "None" or "-", which are real states more often than not.
+_USUAL_MARKERS = {
+    "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", "missing", "-99", "-999",
+    "-9999",
+}  # fmt: skip
 _POINT_ZERO = re.compile(r"(?<=.)\.0*$")
 _LABELS_LOOKED_AT = 1000
 _MOST_PLAUSIBLE_STATES = 100
 _ROWS_PER_PLAUSIBLE_STATE = 5
 _ENOUGH_ROWS_TO_STAND_OUT = 20
+_CUT_ADVICE = "the option `bins` cuts amounts into ranges, for each column that it names"
 
 
-def point_out_oddities(table: Table) -> None:
-    identifiers, scattered, alike = [], [], []
-    for name, labels, is_id in zip(table.names, table.labels, table.is_identifier, strict=True):
-        if is_id:
-            identifiers.append(name)
-        elif name not in table.cut_points and _has_too_many_states(labels, table.rows):
-            scattered.append(name)
+def find_isolated(
+    columns: Columns, weights: Weights | None, gaps_are_a_state: bool
+) -> dict[Hashable, str]:
+    """The columns that say nothing of others, whatever a score may think, each with its kind."""
+    isolated = {}
+    for name, (codes, labels) in columns.items():
+        if not labels:
+            isolated[name] = "empty"
+        elif len(labels) == 1 and not (gaps_are_a_state and codes.min() < 0):
+            isolated[name] = "constant"
+        elif len(labels) >= FEWEST_IDENTIFIER_ROWS:
+            known = codes[codes >= 0]
+            rows = len(known) if weights is None else weights[codes >= 0].sum()
+            if len(labels) >= rows and len(np.unique(known)) == rows:
+                isolated[name] = "identifier"
+    return isolated
+
+
+def point_out_oddities(table: Table, declared: Container[Hashable]) -> None:
+    found: dict[str, list[Hashable]] = defaultdict(list)
+    for node, (name, labels) in enumerate(zip(table.names, table.labels, strict=True)):
+        kind = table.isolated.get(name)
+        if kind == "constant" and table.gaps is not None and table.gaps[node].any():
+            found["ticked"].append(name)
+        elif kind == "identifier" and _holds_amounts(labels):
+            found["distinct amounts"].append(name)
+        elif kind:
+            found[kind].append(name)
+        elif name in declared or name in table.cut_points:
+            continue
+        elif _has_too_many_states(labels, table.rows):
+            found["scattered"].append(name)
         elif spellings := _spellings_of_one_label(labels):
-            alike.append(f"{listed(spellings)} in {name!r}")
-    if identifiers:
-        warn(f"every row has another value in {listed(identifiers)}: left without arcs")
-    if scattered:
-        warn(
-            f"each of the many values in {listed(scattered)} is a state of its own; "
-            "if they are amounts, group them into a few ranges first"
-        )
-    if alike:
-        warn(f"labels spelt almost alike are different states: {'; '.join(alike[:8])}")
+            found["alike"].append(f"{listed(spellings)} in {name!r}")
+    distinct = "every row has another value in {}: left without arcs"
+    for kind, message in {
+        "empty": "no values in {}: left without arcs",
+        "ticked": "only one value beside the missing cells in {}: left without arcs; "
+        "if an empty cell means something, set the option `missing` to 'state'",
+        "identifier": distinct,
+        "distinct amounts": f"{distinct}; {_CUT_ADVICE}",
+        "scattered": f"each of the many values in {{}} is a state of its own; {_CUT_ADVICE}",
+    }.items():
+        if found[kind]:
+            warn(message.format(listed(found[kind])))
+    if alike := found["alike"]:
+        warn(f"labels spelt almost alike are different states: {'; '.join(map(str, alike[:8]))}")
+    _point_out_markers(table, declared)
     for which, row in (("first", 0), ("last", -1)):
         if _stands_out(table, row):
             warn(f"the {which} row is unlike all others; if it holds units or totals, remove it")
+
+
+def _point_out_markers(table: Table, declared: Container[Hashable]) -> None:
+    holders: dict[Hashable, list[Hashable]] = defaultdict(list)
+    for name, labels in zip(table.names, table.labels, strict=True):
+        if name not in declared and name not in table.cut_points:
+            for label in labels[:_LABELS_LOOKED_AT]:
+                if str(label).casefold().removesuffix(".0") in _USUAL_MARKERS:
+                    holders[label].append(name)
+    if holders:
+        where = "; ".join(f"{label!r} in {listed(names, 4)}" for label, names in holders.items())
+        warn(
+            f"kept as a state: {where}. If it marks a missing cell, name it in the option "
+            "`na_values`"
+        )
+
+
+def _holds_amounts(labels: Sequence[Hashable]) -> bool:
+    numbers = as_numbers(labels[:_LABELS_LOOKED_AT], ".")[0]
+    return 2 * int(np.isfinite(numbers).sum()) > len(numbers)
 
 
 def _has_too_many_states(labels: Sequence[Hashable], rows: int) -> bool:
     if len(labels) <= MANY_VALUES:
         return False
     plausible = min(_MOST_PLAUSIBLE_STATES, rows / _ROWS_PER_PLAUSIBLE_STATE)
-    return len(labels) > plausible or int(np.isfinite(as_numbers(labels)).sum()) > MANY_VALUES
+    return len(labels) > plausible or _holds_amounts(labels)
 
 
 def _spellings_of_one_label(labels: Sequence[Hashable]) -> list[Hashable]:
@@ -54,7 +116,7 @@ def _spellings_of_one_label(labels: Sequence[Hashable]) -> list[Hashable]:
     for label in labels[:_LABELS_LOOKED_AT]:
         folded = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
         spellings[_POINT_ZERO.sub("", folded)].append(label)
-    return next((same for same in spellings.values() if len(same) > 1), [])
+    return [label for same in spellings.values() if len(same) > 1 for label in same]
 
 
 def _stands_out(table: Table, row: int) -> bool:

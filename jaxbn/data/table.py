@@ -9,12 +9,9 @@ from typing import TypeAlias
 import numpy as np
 from jaxtyping import Bool, Float64, Int64, Integer
 
-from jaxbn.errors import InputError, unknown
+from jaxbn.data.names import Names
 
 Edge: TypeAlias = tuple[Hashable, Hashable]  # (parent, child)
-
-# From this many rows on, no arc at a column of all-different values can pay its BIC penalty.
-FEWEST_IDENTIFIER_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +21,10 @@ class Table:
     codes: Integer[np.ndarray, "node row"]
     weights: Integer[np.ndarray, "row"] | None = None  # how many times each row counts
     masks: Bool[np.ndarray, "node row"] | None = None  # the rows that count for each child
+    gaps: Bool[np.ndarray, "node row"] | None = None  # the missing cells, whose code is 0
+    isolated: Mapping[Hashable, str] = field(default_factory=dict)  # "identifier", and the like
     cut_points: Mapping[Hashable, Sequence[float]] = field(default_factory=dict)
+    left_out: Mapping[Hashable, str] = field(default_factory=dict)  # other columns, and why
 
     @property
     def nodes(self) -> int:
@@ -52,43 +52,40 @@ class Table:
         return np.array([self.row_weights[mask].sum() for mask in self.masks])
 
     @property
-    def is_identifier(self) -> Bool[np.ndarray, "node"]:
-        return (self.states == self.rows_for_child) & (self.states >= FEWEST_IDENTIFIER_ROWS)
+    def missing_cells(self) -> int:
+        return 0 if self.gaps is None else int(self.gaps.sum(0) @ self.row_weights)
 
-    @property
+    @cached_property
     def is_informative(self) -> Bool[np.ndarray, "node"]:
-        """Constants and identifiers say nothing of other columns, whatever a score may think."""
-        return (self.states > 1) & ~self.is_identifier
+        return (self.states > 1) & [name not in self.isolated for name in self.names]
 
     @property
     def joinable(self) -> Bool[np.ndarray, "node node"]:
         """The pairs of different columns that are both informative."""
         return np.outer(self.is_informative, self.is_informative) & ~np.eye(self.nodes, dtype=bool)
 
+    def weights_for(self, child: int) -> Int64[np.ndarray, "row"]:
+        """How many times each row counts toward a node's family."""
+        return self.row_weights if self.masks is None else self.row_weights * self.masks[child]
+
     def frequencies(self, node: int) -> Float64[np.ndarray, "state"]:
         """The weight of each of a node's states, over the rows that count toward its family."""
-        weights = self.weights if self.masks is None else self.row_weights * self.masks[node]
+        weights = self.weights if self.masks is None else self.weights_for(node)
         return np.bincount(self.codes[node], weights, self.states[node]).astype(np.float64)
 
     def fingerprint(self) -> str:
         """A SHA-256 of the encoded content, the same whichever way the table was saved."""
         text = [[str(item) for item in items] for items in (self.names, *self.labels)]
         digest = hashlib.sha256(repr(text).encode())
-        for part in (self.codes, self.weights, self.masks):
+        for part in (self.codes, self.weights, self.masks, self.gaps):
             if part is not None:
                 digest.update(np.ascontiguousarray(part).data)
         return digest.hexdigest()
 
     def adjacency(self, edges: Iterable[Edge]) -> Bool[np.ndarray, "node node"]:
-        index = {name: i for i, name in enumerate(self.names)}
-        graph = np.zeros((self.nodes, self.nodes), bool)
-        for edge in edges:
-            if not isinstance(edge, tuple | list | np.ndarray) or len(edge) != 2:
-                raise InputError(f"an arc must be a (parent, child) pair, not {edge!r}")
-            for name in edge:
-                if not isinstance(name, Hashable) or name not in index:
-                    raise unknown("column", name, self.names)
-            graph[index[edge[0]], index[edge[1]]] = True
+        names, graph = Names(self.names), np.zeros((self.nodes, self.nodes), bool)
+        for parent, child in edges:
+            graph[names.place(parent), names.place(child)] = True
         return graph
 
     def edges(self, graph: Bool[np.ndarray, "parent child"]) -> list[Edge]:

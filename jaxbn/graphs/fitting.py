@@ -46,8 +46,9 @@ def _probabilities(
             f"the table of {table.names[child]!r} would have {size:,} cells; "
             f"the limit is {MOST_CELLS:,}"
         )
-    weights = table.row_weights if table.masks is None else table.row_weights * table.masks[child]
     cell = np.ravel_multi_index(tuple(table.codes[family]), shape)
-    counts = np.bincount(cell, weights, size).reshape(shape[0], -1) + prior_rows / size
+    counts = (
+        np.bincount(cell, table.weights_for(child), size).reshape(shape[0], -1) + prior_rows / size
+    )
     counts[:, counts.sum(0) == 0] = 1
     return counts / counts.sum(0)

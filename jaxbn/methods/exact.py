@@ -98,5 +98,8 @@ def _prove(
 
 def _bounded(report: Report, bound: float, problem: Problem) -> Report:
     bound = max(float(bound), report.best_score)
-    proof = Proof(bound, bound == report.best_score, int(problem.most_parents.min()))
+    # Required arcs may pass the cap, and a node's own cap may be lower.
+    caps = problem.most_parents
+    cap = int(caps[caps > problem.fewest_parents].max(initial=caps.min()))
+    proof = Proof(bound, bound == report.best_score, cap)
     return report._replace(statistics={"upper_bound": bound}, converged=proof.optimal, proof=proof)

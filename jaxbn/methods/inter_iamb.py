@@ -28,7 +28,7 @@ class InterIAMB:
     name: ClassVar[str] = "inter-iamb"
     default_score: ClassVar[str] = "bic"
     default_max_parents: ClassVar[int | None] = None
-    refuses: ClassVar[tuple[str, ...]] = ("start", "max_parents")
+    refuses: ClassVar[tuple[str, ...]] = ("start", "max_parents", "parent_caps", "interventions")
     population: ClassVar[int] = 1
     generations: ClassVar[None] = None
 

@@ -44,6 +44,6 @@ class MMHC(Tabu):
         check_flag("shrinks_at_once", self.shrinks_at_once)
 
     def _narrowed(self, problem: Problem, rng: np.random.Generator) -> Problem:
-        tests = GTests(problem.scorer, self.adjusted, self.rows_per_cell)
+        tests = GTests(problem.pooled, self.adjusted, self.rows_per_cell)
         examiner = Examiner(tests, self.test_level, self.most_given, problem.clock)
         return problem.within(max_min_skeleton(problem.table, examiner, self.shrinks_at_once, rng))

@@ -85,7 +85,9 @@ def _lay_out_rows(table: Table) -> tuple[Int64[np.ndarray, "place"], UInt32[np.n
     # Two words at a time have one weight, so that a kernel may read them as one long word.
     sizes = [-(-len(group) // (2 * WORD)) * 2 for group in groups]
     # The number of distinct rows changes from sample to sample, so its buckets are coarser.
-    words = bucket(sum(sizes), per_doubling=1 if merge else 4, least_step=32)
+    # Kernels rely on having as many rows as any column has states, which a user may declare.
+    needed = max(sum(sizes), -(-int(table.states.max()) // WORD))
+    words = bucket(needed, per_doubling=1 if merge else 4, least_step=32)
     row, weight, start = np.full(words * WORD, -1), np.zeros(words, np.uint32), 0
     for bit, (group, size) in enumerate(zip(groups, sizes, strict=True)):
         row[start * WORD : start * WORD + len(group)] = group

@@ -34,8 +34,8 @@ class Clock:
             return math.inf
         return max(0.0, self.limit + GRACE_SECONDS - self._counted)
 
-    def is_up(self) -> bool:
-        return self.limit is not None and self._counted >= self.limit
+    def is_up(self, share: float = 1.0) -> bool:
+        return self.limit is not None and self._counted >= share * self.limit
 
     def is_overdue(self) -> bool:
         """Whether a generation should leave out the rest of its work."""

@@ -6,6 +6,7 @@ import numpy as np
 from jaxtyping import Bool
 
 from jaxbn.graphs.closure import Closure
+from jaxbn.graphs.equivalence import is_implied
 from jaxbn.search.problem import Problem
 
 
@@ -53,7 +54,8 @@ class Orientation(Closure):
         while changed:
             changed = False
             for tail, head in self._rng.permutation(np.argwhere(self.edges)).tolist():
-                changed |= self._is_implied(tail, head) and self.point(tail, head)
+                follows = is_implied(self.graph, self.edges, self.joined, tail, head)
+                changed |= follows and self.point(tail, head)
 
     def extend(self) -> None:
         """Direct the rest with no new collider, where that can be done (Dor and Tarsi, 1992)."""
@@ -72,13 +74,6 @@ class Orientation(Closure):
         forward = np.argwhere(self.edges & (place[:, None] < place))
         for tail, head in self._rng.permutation(forward).tolist():
             self.settle(tail, head)
-
-    def _is_implied(self, tail: int, head: int) -> bool:
-        into_head = self.graph[:, head]
-        if (self.graph[:, tail] & ~self.joined[head]).any() or (self.graph[tail] & into_head).any():
-            return True
-        sides = np.flatnonzero(self.edges[tail] & into_head)
-        return bool(self.joined[sides][:, sides].sum() < len(sides) * (len(sides) - 1))
 
     def _makes_no_collider(self, node: int, left: Bool[np.ndarray, "node"]) -> bool:
         around = self.joined[node] & left

@@ -13,6 +13,7 @@ from jaxbn.devices import Device
 from jaxbn.scores import Score
 from jaxbn.scoring.packing import pad_nodes
 from jaxbn.scoring.scorer import Scorer
+from jaxbn.scoring.terms import likelihood
 from jaxbn.search.clock import Clock
 from jaxbn_kernels.constraints import Constraints, constrain
 from jaxbn_kernels.scores import FamilyScore
@@ -55,6 +56,14 @@ class Problem:
     def guide(self) -> FamilyScore:
         """A score that is quick to extend, and picks out the families worth scoring in full."""
         return self.score.guide(self.table, self.scorer.score)
+
+    @cached_property
+    def pooled(self) -> Scorer:
+        """Counts every row, for tests of independence: those treat both variables alike."""
+        if self.table.masks is None:
+            return self.scorer
+        table = replace(self.table, masks=None)
+        return Scorer(table, likelihood(table), self.device, 1, self.scorer.width - 1)
 
     @property
     def required(self) -> Bool[np.ndarray, "node node"]:

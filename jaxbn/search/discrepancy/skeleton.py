@@ -74,5 +74,5 @@ class Discrepancies:
         return (c != a) & (c != b) & (self._measure(triples) < bar)
 
     def _measure(self, lists: Lists) -> Float64[np.ndarray, "list"]:
-        scorer, clock = self._problem.scorer, self._problem.clock
+        scorer, clock = self._problem.pooled, self._problem.clock
         return three_way(scorer, Discrepancy(), lists.astype(np.int32), clock.check)[0]

@@ -1,0 +1,40 @@
+"""Show how each column of a table will be read."""
+
+import argparse
+import unicodedata
+
+from jaxbn.cli import table_options
+from jaxbn.errors import listed
+
+_LABELS_SHOWN = 6
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    table_options.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from jaxbn.data.encoding import encode
+    from jaxbn.data.inspection import describe, shown, size_in_words
+    from jaxbn.data.options import TableOptions
+
+    table = encode(arguments.data, TableOptions.of(**table_options.given(arguments)))
+    facts = describe(table).reset_index()
+    if table.masks is None:
+        del facts["set_by_hand"]
+    lines = [[heading.replace("_", " ") for heading in facts.columns]]
+    for name, kind, *counts, labels in facts.itertuples(index=False):
+        figures = [f"{count:,}" if count else "" for count in counts]
+        lines.append([shown(name), kind, *figures, listed(labels, _LABELS_SHOWN)])
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    print(f"{size_in_words(table)}\n")
+    for line in lines:
+        cells = (
+            cell + " " * (room - _width(cell)) for cell, room in zip(line, widths, strict=True)
+        )
+        print("  ".join(cells).rstrip())
+    return 0
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)

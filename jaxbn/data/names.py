@@ -1,0 +1,57 @@
+"""Finding the column or the label that a user names."""
+
+import re
+import unicodedata
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+from jaxbn.errors import unknown
+
+Value = TypeVar("Value")
+
+_POINT_ZERO = re.compile(r"(?<=\d)\.0+$")
+
+
+def cleaned(text: str) -> str:
+    """Without padding, and with accented letters in one of their two equivalent encodings."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def spelling(name: object) -> str:
+    """The same for 1, 1.0 and "1": options and files hold text where a frame holds numbers."""
+    return _POINT_ZERO.sub("", cleaned(str(name)))
+
+
+class Names:
+    """A name is found as it is, or else by its spelling."""
+
+    def __init__(self, names: Iterable[Hashable], kind: str = "column") -> None:
+        self._names, self._kind = list(names), kind
+        self._places = {name: place for place, name in enumerate(self._names)}
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._names)
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, int]:
+        return {spelling(name): place for name, place in self._places.items()}
+
+    def find(self, name: object) -> int | None:
+        if isinstance(name, list):  # JSON turns a tuple, which pandas allows as a name, into a list
+            name = tuple(name)
+        if isinstance(name, Hashable) and name in self._places:
+            return self._places[name]
+        return self._by_spelling.get(spelling(name))
+
+    def place(self, name: object) -> int:
+        if (place := self.find(name)) is None:
+            raise unknown(self._kind, name, self._names)
+        return place
+
+    def own(self, name: object) -> Hashable:
+        """The name as the table has it."""
+        return self._names[self.place(name)]
+
+    def keyed(self, mapping: Mapping[Any, Value]) -> dict[Hashable, Value]:
+        return {self.own(name): value for name, value in mapping.items()}

@@ -1,0 +1,41 @@
+"""Further rows, in the states of a table that was learned from."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from jaxbn.data.columns import without_unused
+from jaxbn.data.discretising import discretise
+from jaxbn.data.encoding import wishes_for
+from jaxbn.data.missing import MISSING_STATE, with_missing_state
+from jaxbn.data.names import Names
+from jaxbn.data.options import OTHER_COLUMNS, TableOptions
+from jaxbn.data.reading.sources import Data, load
+from jaxbn.data.states import with_states
+from jaxbn.data.table import Table
+from jaxbn.errors import InputError, listed
+
+
+def in_states_of(table: Table, data: Data, options: TableOptions) -> pd.DataFrame:
+    """The table's columns that the data has, as categories. Missing cells stay missing."""
+    cells = load(data, options)
+    theirs = Names(cells.columns)
+    # New rows have new identifiers, and those have no arcs.
+    nodes = [
+        node
+        for node, name in enumerate(table.names)
+        if theirs.find(name) is not None and table.isolated.get(name) not in ("identifier", "empty")
+    ]
+    if not nodes or not cells.rows:
+        raise InputError(f"the data has no values of {listed(table.names)}")
+    arrays = {table.names[node]: cells.columns[theirs.own(table.names[node])] for node in nodes}
+    options = replace(options, bins={**table.cut_points, OTHER_COLUMNS: 0})
+    ours = Names([*table.left_out, *table.names])
+    columns, _ = discretise(arrays, wishes_for(cells._replace(columns=arrays), ours, options), None)
+    frame = {}
+    for node, (name, column) in zip(nodes, columns.items(), strict=True):
+        labels, column = table.labels[node], without_unused(column)
+        column = with_missing_state(column) if MISSING_STATE in labels else column
+        kind = pd.CategoricalDtype(pd.Index(labels, tupleize_cols=False))
+        frame[name] = pd.Categorical.from_codes(with_states(name, column, labels).codes, dtype=kind)
+    return pd.DataFrame(frame, index=cells.index)

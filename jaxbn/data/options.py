@@ -1,0 +1,131 @@
+"""What a user can say about a table."""
+
+import codecs
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from jaxbn.errors import InputError, as_list, check_number, check_whole, unknown
+
+MISSING_CHOICES = ("em", "drop", "state", "error")
+BINNINGS = ("quantile", "width", "hartemink")
+DEFAULT_BINS, MOST_BINS = 4, 1000
+OTHER_COLUMNS = "*"
+_LARGEST = float(np.finfo(float).max)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions:
+    """The options that `learn`, `score` and `inspect` share.
+
+    Attributes:
+        columns: the only columns to use.
+        drop: columns to leave out.
+        states: for some columns, all their states. One that never occurs still counts.
+        bins: into how many ranges measurements are cut; 0 keeps every value. Or for each column,
+            that number or a list of cut points, with "*" for the other measurements.
+        binning: "quantile", "width" or "hartemink".
+        missing: for missing cells: "em", "drop" their rows, make them a "state", or "error".
+        na_values: labels that mark a missing cell, in all columns or as a list for each.
+        weights: how many times each row counts: the name of a column, or whole numbers.
+        interventions: a column that names the variables that were set by hand in each row. Or
+            for each such variable, a boolean for each row.
+        encoding, separator, decimal: of a file, where they are not found by themselves.
+        header_row: the line or row of a file that has the names, from 1; 0 if there is none.
+        sheet: of a workbook.
+    """
+
+    columns: Sequence[Hashable] | None = None
+    drop: Sequence[Hashable] = ()
+    states: Mapping[Any, Sequence[Hashable]] | None = None
+    bins: int | Mapping[Any, int | Sequence[float]] = DEFAULT_BINS
+    binning: str = "quantile"
+    missing: str = "em"
+    na_values: Sequence[Hashable] | Mapping[Any, Sequence[Hashable]] = ()
+    weights: Any = None
+    interventions: Any = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header_row: int | None = None
+    sheet: str | None = None
+
+    @classmethod
+    def of(cls, **given: Any) -> "TableOptions":
+        """Checked, and with lists of its own. None stands for an option's default."""
+        known = [field.name for field in fields(cls)]
+        if strangers := [name for name in given if name not in known]:
+            raise unknown("option", strangers[0], known)
+        given = {name: value for name, value in given.items() if value is not None}
+        return cls(**{name: _checked(name, value) for name, value in given.items()})
+
+    def record(self) -> dict[str, Any]:
+        """For a result. Values for each row are data, so they are only mentioned."""
+        record = {field.name: getattr(self, field.name) for field in fields(self)}
+        for name in ("weights", "interventions"):
+            if not is_name(record[name]):
+                record[name] = "(given for each row)"
+        return record
+
+
+def is_name(value: object) -> bool:
+    return isinstance(value, str) or not isinstance(value, Iterable)
+
+
+def _checked(option: str, value: Any) -> Any:
+    choices = {"missing": MISSING_CHOICES, "binning": BINNINGS, "decimal": (".", ",")}
+    if option in choices and value not in choices[option]:
+        raise unknown(f"value of the option `{option}`:", value, choices[option])
+    match option, value:
+        case ("na_values" | "states", Mapping()):
+            return {name: as_list(option, labels) for name, labels in value.items()}
+        case ("states", _):
+            raise InputError(f"states must map columns to lists of states, not {value!r}")
+        case ("columns" | "drop" | "na_values", _):
+            return as_list(option, value)
+        case ("bins", Mapping()):
+            return {
+                name: _bins(item) if is_name(item) or name == OTHER_COLUMNS else _cuts(name, item)
+                for name, item in value.items()
+            }
+        case ("bins", _):
+            return _bins(value)
+        case ("header_row", _):
+            check_whole(option, value, 0)
+        case ("separator", _):
+            return _separator(value)
+        case ("encoding", _):
+            try:
+                codecs.lookup(value)
+                b"".decode(value)
+            except (LookupError, TypeError):
+                raise InputError(f"unknown encoding {value!r}; try 'cp1252' or 'gb18030'") from None
+    return value
+
+
+def _bins(number: Any) -> int:
+    check_whole("bins", number, 0, MOST_BINS)
+    if number == 1:
+        raise InputError("bins must be 2 or more, or 0 to keep every value as a state")
+    return int(number)
+
+
+def _cuts(name: Hashable, given: Iterable[Any]) -> list[float]:
+    cuts = list(given)
+    for cut in cuts:
+        check_number(f"a cut point of {name!r}", cut, -np.inf)
+    # pandas.cut wants the two infinite ends, which are always there.
+    cuts = [float(cut) for cut in cuts if abs(cut) <= _LARGEST]
+    if len(cuts) >= MOST_BINS or any(low >= high for low, high in pairwise(cuts)):
+        raise InputError(f"the cut points of {name!r} must rise, and be fewer than {MOST_BINS:,}")
+    return cuts
+
+
+def _separator(given: object) -> str:
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(given), str(given))
+    if len(separator.encode()) != 1 or separator in '"\r\n\0':
+        raise InputError(f"separator must be one character, 'tab' or 'space', not {given!r}")
+    return separator

@@ -1,0 +1,31 @@
+"""What every reader gives."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from jaxbn.errors import InputError, listed
+
+# One column: an array of pandas, or a chunked array of Arrow.
+CellArray: TypeAlias = Any
+
+
+class Cells(NamedTuple):
+    columns: dict[Hashable, CellArray]
+    rows: int
+    decimal: str | None  # what the comma in 1,234 most likely is
+    index: Any  # of a pandas frame
+
+    @classmethod
+    def of(
+        cls,
+        names: Sequence[Hashable],
+        arrays: Sequence[CellArray],
+        decimal: str | None = None,
+        index: Any = None,
+    ) -> "Cells":
+        if not names:
+            raise InputError("the table is empty: it has no columns")
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise InputError(f"more than one column is named {listed(repeated)}")
+        return cls(dict(zip(names, arrays, strict=True)), len(arrays[0]), decimal, index)

@@ -1,0 +1,94 @@
+"""Whatever a user passes as data, as named columns of cells."""
+
+import io
+import os
+import sys
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from jaxbn.data.limits import check_size
+from jaxbn.data.options import TableOptions
+from jaxbn.data.reading.arrow import arrow_cells, read_feather, read_parquet
+from jaxbn.data.reading.cells import Cells
+from jaxbn.data.reading.delimited import read_delimited
+from jaxbn.data.reading.unpacking import as_utf8, unpacked
+from jaxbn.data.reading.workbook import is_workbook, read_sheet
+from jaxbn.errors import InputError, listed
+
+# A path, an open file, a frame of pandas, Polars or Arrow, or an array of rows by columns.
+Data: TypeAlias = Any
+
+STANDARD_INPUT = "-"
+_TEXT_OPTIONS = ("encoding", "separator")
+
+
+def load(data: Data, options: TableOptions) -> Cells:
+    if isinstance(data, str | os.PathLike | io.IOBase):
+        return _read(data, options)
+    _refuse(options, "a frame or an array", *_TEXT_OPTIONS, "header_row", "sheet")
+    if isinstance(data, pd.DataFrame):
+        return _frame_cells(data)
+    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
+        if hasattr(data, "shape"):
+            check_size(*data.shape)
+        return arrow_cells(pa.table(data))
+    # Other libraries' frames also convert to arrays, but would lose their names on the way.
+    is_records = isinstance(data, np.ndarray) and data.dtype.names is not None and data.ndim == 1
+    if not is_records and (getattr(data, "ndim", None) != 2 or hasattr(data, "columns")):
+        raise InputError(
+            "data must be a path, a frame of pandas, Polars or Arrow, or a two-dimensional array, "
+            f"not this {type(data).__name__}"
+        )
+    check_size(len(data), data.shape[-1] if data.ndim == 2 else 1)
+    return _frame_cells(pd.DataFrame(np.asanyarray(data)))
+
+
+def _frame_cells(frame: pd.DataFrame) -> Cells:
+    check_size(*frame.shape)
+    names: list[Hashable] = frame.columns.tolist()
+    return Cells.of(names, [column.array for _, column in frame.items()], index=frame.index)
+
+
+def _read(source: Any, options: TableOptions) -> Cells:
+    if isinstance(source, io.IOBase):
+        name = str(getattr(source, "name", "the file"))
+    elif os.fspath(source) == STANDARD_INPUT:
+        name, source = "standard input", sys.stdin.buffer
+    else:
+        name = str(source := Path(source).expanduser())
+    try:
+        return _parse(source, options)
+    except (InputError, OSError, pa.ArrowException) as error:
+        if isinstance(error, MemoryError):
+            raise
+        raise InputError(f"cannot read {name}: {getattr(error, 'strerror', 0) or error}") from None
+
+
+def _parse(source: Any, options: TableOptions) -> Cells:
+    if isinstance(source, Path) and source.is_dir() and source.suffix.lower() == ".parquet":
+        _refuse(options, "Parquet", *_TEXT_OPTIONS, "header_row", "sheet")
+        return read_parquet(source)
+    content = unpacked(source)
+    for kind, mark, read in (
+        ("Parquet", b"PAR1", read_parquet),
+        ("Arrow", b"ARROW1", read_feather),
+    ):
+        if content.startswith(mark) and b"\0" in content:
+            _refuse(options, kind, *_TEXT_OPTIONS, "header_row", "sheet")
+            return read(pa.py_buffer(content))
+    if is_workbook(content):
+        _refuse(options, "a workbook", *_TEXT_OPTIONS)
+        return read_delimited(read_sheet(content, options.sheet), ",", options.header_row)
+    _refuse(options, "a text file", "sheet")
+    content = as_utf8(content, options.encoding)
+    return read_delimited(content, options.separator, options.header_row)
+
+
+def _refuse(options: TableOptions, kind: str, *names: str) -> None:
+    if given := [name for name in names if getattr(options, name) is not None]:
+        raise InputError(f"the option {listed(given)} does not apply to {kind}")

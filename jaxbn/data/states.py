@@ -1,0 +1,23 @@
+"""States that the user declares."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from jaxbn.data.columns import Column, recoded, smallest_codes
+from jaxbn.data.names import Names
+from jaxbn.errors import InputError, listed
+
+
+def with_states(name: Hashable, column: Column, states: Sequence[Hashable]) -> Column:
+    """Exactly these states, in this order."""
+    if not all(isinstance(state, Hashable) for state in states) or len(set(states)) < len(states):
+        raise InputError(f"the states of {name!r} must be distinct labels, not {listed(states)}")
+    places = list(map(Names(states).find, column.labels))
+    if strangers := [label for label, at in zip(column.labels, places, strict=True) if at is None]:
+        raise InputError(
+            f"column {name!r} holds {listed(strangers)}, but its states are {listed(states, 16)}"
+        )
+    return Column(
+        recoded(column.codes, np.array(places, smallest_codes(len(states)))), list(states)
+    )

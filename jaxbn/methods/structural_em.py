@@ -1,0 +1,48 @@
+"""Stochastic structural EM: redraw the missing cells under a graph, and relearn the graph."""
+
+import numpy as np
+from tqdm import tqdm
+
+from jaxbn.data.table import Table
+from jaxbn.devices import Device
+from jaxbn.errors import warn
+from jaxbn.methods.memetic import Memetic
+from jaxbn.scores import BDm
+from jaxbn.scoring.imputer import Imputer
+from jaxbn.search.clock import Clock
+from jaxbn.search.constraints import rules_for
+from jaxbn.search.interrupt import deferred_interrupt
+from jaxbn.search.knowledge import Knowledge
+from jaxbn.search.loop import host_generator, search
+from jaxbn.search.problem import Problem
+from jaxbn_kernels.draws import key_for
+
+ROUNDS, SWEEPS, GENERATIONS = 10, 10, 6
+SHARE_OF_TIME = 0.5
+_FIRST_KEY = 2**31  # past those of any search's generations
+
+
+def completed(
+    table: Table, seed: int, device: Device, clock: Clock, progress: bool | None
+) -> Table:
+    """The table with its gaps filled in.
+
+    It depends on the table and the seed alone, so that all graphs and methods are scored alike.
+    """
+    if table.gaps is None:
+        return table
+    graph, limits = np.zeros((table.nodes, table.nodes), bool), rules_for(table, Knowledge()).limits
+    method, hidden = Memetic(generations=GENERATIONS), None if progress is None else not progress
+    with device.active(), deferred_interrupt(clock.interrupt):
+        rng = host_generator(key_for(seed, _FIRST_KEY))
+        imputer = Imputer(table, device, rng)
+        for number in tqdm(range(ROUNDS), "missing cells", leave=False, disable=hidden):
+            if clock.interrupt.is_set() or clock.is_up(SHARE_OF_TIME):
+                warn(f"structural EM was cut short after {number} of its {ROUNDS} rounds")
+                break
+            problem = Problem.build(
+                imputer.table, BDm(), limits, graph, device, clock, method.population
+            )
+            graph = search(method, problem, int(rng.integers(2**53)), None, False).graph
+            imputer.redraw(key_for(seed, _FIRST_KEY + 1 + number), graph, SWEEPS)
+    return imputer.table

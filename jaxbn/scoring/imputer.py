@@ -1,0 +1,126 @@
+"""A table's missing cells, filled in and redrawn under a graph."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import jax
+import numpy as np
+from jaxtyping import Bool
+
+from jaxbn.data.table import Table
+from jaxbn.devices import Device
+from jaxbn.errors import InputError
+from jaxbn.scoring.packing import bucket, pad_nodes, padded_nodes
+from jaxbn_kernels.imputation import Gaps, Links, Tables, gibbs_sweeps
+from jaxbn_kernels.types import RandomKey
+
+MOST_CELLS = 2**29  # in the rows that have a gap
+PRIOR_ROWS = 1.0  # in each configuration of the parents, spread as the child's frequencies are
+_MOST_TABLE_CELLS = 2**16
+
+
+class Imputer:
+    """`table` is the latest completion. At first each gap is drawn from its column alone.
+
+    A row with a gap stands once for each time that it counts, and each copy is drawn by itself.
+    """
+
+    def __init__(self, observed: Table, device: Device, rng: np.random.Generator) -> None:
+        assert observed.gaps is not None
+        has_gap, weights = observed.gaps.any(0), observed.row_weights
+        if (size := int(weights[has_gap].sum()) * observed.nodes) > MOST_CELLS:
+            raise InputError(
+                f"the rows with missing cells have {size:,} cells in all, and the limit for "
+                f"filling them in is {MOST_CELLS:,}; set the option `missing` to 'drop' or 'state'"
+            )
+        whole = np.flatnonzero(~has_gap)
+        rows = np.append(whole, np.flatnonzero(has_gap).repeat(weights[has_gap]))
+        self._whole, self._open = slice(len(whole)), slice(len(whole), None)
+        self.table = replace(
+            observed,
+            codes=observed.codes.take(rows, axis=1),
+            weights=None if observed.weights is None else np.where(has_gap, 1, weights)[rows],
+            masks=None if observed.masks is None else observed.masks.take(rows, axis=1),
+            gaps=None,
+        )
+        missing = observed.gaps.take(rows[self._open], axis=1)
+        self._priors = []
+        for node, (codes, gaps) in enumerate(zip(observed.codes, observed.gaps, strict=True)):
+            seen = np.bincount(codes, weights * ~gaps, observed.states[node])
+            self._priors.append(PRIOR_ROWS * (seen + 1) / (seen + 1).sum())
+            drawn = rng.choice(len(seen), missing[node].sum(), p=seen / seen.sum())
+            self.table.codes[node, self._open][missing[node]] = drawn
+        counted = np.zeros((padded_nodes(observed.nodes), bucket(missing.shape[1], 2, 1024)), bool)
+        masks = self.table.masks
+        self._size = slice(observed.nodes), slice(missing.shape[1])
+        counted[self._size] = True if masks is None else masks[:, self._open]
+        missing &= observed.is_informative[:, None]
+        self._counted, self._gaps = jax.device_put(
+            (counted, _blocks(missing, counted.shape[1], device))
+        )
+
+    def redraw(self, key: RandomKey, graph: Bool[np.ndarray, "node node"], sweeps: int) -> None:
+        table = self.table
+        families = [self._family(graph, child) for child in range(table.nodes)]
+        sizes = np.array([table.states[family].prod() for family in families])
+        firsts, room = sizes.cumsum() - sizes, _room_for(int(sizes.sum()), table.nodes)
+        counts, prior = np.zeros(room, np.int32), np.ones(room)
+        first_of_row, places = (
+            np.arange(room, dtype=np.int32),
+            np.zeros(self._counted.shape, np.int32),
+        )
+        links = []
+        for child, family in enumerate(families):
+            shape, own = table.states[family], slice(firsts[child], firsts[child] + sizes[child])
+            strides = shape.cumprod() // shape
+            cell = sum(
+                table.codes[node] * stride for node, stride in zip(family, strides, strict=True)
+            )
+            weights = table.weights_for(child)[self._whole]
+            counts[own] = np.bincount(cell[self._whole], weights, sizes[child])
+            prior[own] = np.resize(self._priors[child], sizes[child])
+            first_of_row[own] -= np.arange(sizes[child], dtype=np.int32) % shape[0]
+            places[child, self._size[1]] = firsts[child] + cell[self._open]
+            links += [(node, stride, child) for node, stride in zip(family, strides, strict=True)]
+        parts: Any = counts, prior, first_of_row, pad_nodes(table.states, 1).astype(np.int32)
+        arguments = places, self._counted, Tables(*parts), _links(links, table.nodes), self._gaps
+        places = np.asarray(gibbs_sweeps(key, *arguments, sweeps))[self._size]
+        codes = table.codes.copy()
+        codes[:, self._open] = places - first_of_row[places]
+        self.table = replace(table, codes=codes)
+
+    def _family(self, graph: Bool[np.ndarray, "node node"], child: int) -> list[int]:
+        """The child and its parents, but not the widest if their table would be too large."""
+        states = self.table.states.tolist()
+        family = [child, *sorted(np.flatnonzero(graph[:, child]).tolist(), key=states.__getitem__)]
+        while len(family) > 1 and math.prod(states[node] for node in family) > _MOST_TABLE_CELLS:
+            family.pop()
+        return family
+
+
+def _room_for(cells: int, nodes: int) -> int:
+    """In coarse steps, since each new size compiles and the graph changes from round to round."""
+    room = 256 * padded_nodes(nodes)
+    while room < cells:
+        room *= 8
+    return room
+
+
+def _links(links: list[tuple[int, int, int]], nodes: int) -> Links:
+    """From (node, stride, table). A node's own table has the stride 1, so it sorts first."""
+    node, stride, table = np.array(sorted(links), np.int32).T
+    starts = np.searchsorted(node, np.arange(padded_nodes(nodes) + 1)).astype(np.int32)
+    spare = 0, bucket(max(len(links), 8 * padded_nodes(nodes))) - len(links)
+    return Links(starts, np.pad(table, spare), np.pad(stride, spare))  # type: ignore[arg-type]
+
+
+def _blocks(missing: Bool[np.ndarray, "node row"], filler: int, device: Device) -> Gaps:
+    lanes = device.lanes(int(missing.sum(1).max()))
+    counts = -(-missing.sum(1) // lanes)
+    blocks = bucket(max(int(counts.sum()), 4 * padded_nodes(len(missing))))
+    rows = np.full(blocks * lanes, filler, np.int32)
+    for start, own in zip((counts.cumsum() - counts) * lanes, missing, strict=True):
+        rows[start : start + own.sum()] = np.flatnonzero(own)
+    node = np.resize(np.arange(len(missing), dtype=np.int32).repeat(counts), blocks)
+    return Gaps(node, rows.reshape(blocks, lanes), np.int32(counts.sum()))  # type: ignore[arg-type]

@@ -1,0 +1,118 @@
+"""What a user knows of the graph, from arguments, from a file or from pgmpy."""
+
+import os
+import tomllib
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxbn.data.names import Names
+from jaxbn.data.table import Edge, Table
+from jaxbn.errors import InputError, as_list, check_whole, unknown
+from jaxbn.graphs.result_file import read_graph
+
+_ARC_LISTS = ("required", "forbidden", "allowed")
+_PGMPY_NAMES = {
+    "required": "required_edges",
+    "forbidden": "forbidden_edges",
+    "allowed": "search_space",
+    "tiers": "temporal_order",
+}
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    required: Sequence[Edge] = ()
+    forbidden: Sequence[Edge] = ()
+    allowed: Sequence[Edge] = ()  # none means all
+    tiers: Sequence[Sequence[Hashable]] = ()
+    max_parents: int | None = None
+    parent_caps: Mapping[Any, int] = field(default_factory=dict)
+    start: Sequence[Edge] | None = None
+
+
+def gather(source: Any, **options: Any) -> Knowledge:
+    """The options' arcs and caps join the source's; any other option replaces the source's."""
+    found: dict[str, Any] = {}
+    for given in (_entries(source), options):
+        for name, value in given.items():
+            if value is None:
+                continue
+            value = _copied(name, value)
+            if name in _ARC_LISTS:
+                found[name] = [*found.get(name, ()), *value]
+            elif name == "parent_caps":
+                found[name] = found.get(name, {}) | value
+            elif name != "tiers" or value:
+                found[name] = value
+    return Knowledge(**found)
+
+
+def record_of(known: Knowledge, table: Table) -> dict[str, Any]:
+    """For a result: under the table's own names, and with arcs in the order of its columns."""
+    names, record = Names(table.names), dict(vars(known))
+    for role in (*_ARC_LISTS, "start"):
+        if record[role] is not None:
+            record[role] = table.edges(table.adjacency(record[role])) if record[role] else []
+    record["tiers"] = [list(map(names.own, tier)) for tier in known.tiers]
+    return record | {"parent_caps": names.keyed(known.parent_caps)}
+
+
+def _entries(source: Any) -> Mapping[str, Any]:
+    if source is None:
+        return {}
+    if all(hasattr(source, name) for name in _PGMPY_NAMES.values()):
+        return {ours: getattr(source, theirs) for ours, theirs in _PGMPY_NAMES.items()}
+    if isinstance(source, str | os.PathLike):
+        source = _read(Path(source).expanduser())
+    if not isinstance(source, Mapping):
+        raise InputError(
+            f"knowledge must be a path, a dict or pgmpy's ExpertKnowledge, not {source!r}"
+        )
+    known = [entry.name for entry in fields(Knowledge)]
+    if strangers := [name for name in source if name not in known]:
+        raise unknown("kind of knowledge", strangers[0], known)
+    return source
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        entries = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
+        reason = getattr(error, "strerror", f"it is not TOML in UTF-8: {error}")
+        raise InputError(f"cannot read {path}: {reason}") from None
+    if isinstance(entries.get("start"), str) and "->" not in entries["start"]:
+        entries["start"] = path.parent / entries["start"]
+    return {name.lower().replace("-", "_"): value for name, value in entries.items()}
+
+
+def _copied(name: str, value: Any) -> Any:
+    if name == "max_parents":
+        check_whole(name, value, 0)
+        return int(value)
+    if name == "parent_caps":
+        if not isinstance(value, Mapping):
+            raise InputError(f"parent_caps must map columns to numbers, not {value!r}")
+        for node, cap in value.items():
+            check_whole(f"the parent cap of {node!r}", cap, 0)
+        return {node: int(cap) for node, cap in value.items()}
+    if name == "tiers":
+        return [own for tier in as_list(name, value) if (own := as_list("a tier", tier))]
+    if name == "start" and isinstance(value, str | os.PathLike) and "->" not in str(value):
+        return read_graph(Path(value).expanduser())[1]
+    return arcs_in(value)
+
+
+def arcs_in(graph: Any) -> list[Edge]:
+    """Of a list of arcs, or of anything with `edges`."""
+    return list(map(_arc, as_list("arcs", list(graph.edges) if hasattr(graph, "edges") else graph)))
+
+
+def _arc(given: Any) -> Edge:
+    arc = given.split("->") if isinstance(given, str) else given
+    if not isinstance(arc, tuple | list | np.ndarray) or len(arc) != 2:
+        raise InputError(f"an arc must be a (parent, child) pair or 'a -> b', not {given!r}")
+    return arc[0], arc[1]
