@@ -14,14 +14,16 @@ from cases import TWENTY, load_case
 from comparator_tables import annealers, overview, pace, proofs, rivals, skeletons
 from genetic_tables import accuracy, profile
 from learners import LEARNERS
+from missing_tables import gaps
 from peer_tables import command, draw_races, peers, race
 from quality_tables import ablation, held_out, noise, structure
+from reading_table import reading
 
 TABLES = {
     table.__name__.replace("_", "-"): table
     for table in (
         race, peers, command, structure, held_out, noise, ablation, profile, accuracy,
-        overview, rivals, skeletons, pace, annealers, proofs,
+        overview, rivals, skeletons, pace, annealers, proofs, gaps, reading,
     )
 }  # fmt: skip
 

@@ -1,6 +1,6 @@
 """Check every kernel on the GPU against the CPU, then time kernels and whole runs.
 
-Runs from a bare checkout with only jax, jaxtyping, optax, pandas and tqdm installed:
+Runs from a bare checkout with only jax, jaxtyping, optax, pandas, pyarrow and tqdm installed:
 
     python scripts/gpu_check.py
 

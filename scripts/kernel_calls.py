@@ -8,12 +8,15 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 from unittest import mock
+from warnings import catch_warnings
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 import jaxbn
 import jaxbn_kernels
+from jaxbn.errors import JaxbnWarning
 from jaxbn.methods.evolution import Evolution
 from jaxbn.methods.registry import METHODS
 from jaxbn_kernels.reachability import reachability
@@ -70,12 +73,13 @@ def record_calls(
         calls.setdefault(name, []).append(Call(program, _map_arrays(jnp.copy, arguments)))
         return program(*arguments)
 
-    with intercepting(programs(), record):
+    with intercepting(programs(), record), catch_warnings(action="ignore", category=JaxbnWarning):
         for kind in METHODS.values():
             if issubclass(kind, Evolution):
                 jaxbn.learn(data, kind(population=population, generations=2), device=device)
         for method in (jaxbn.MMHC(generations=0, most_given=2), jaxbn.SaiyanH(generations=0)):
             jaxbn.learn(data, method, device=device)
+        jaxbn.score(data.mask(np.eye(*data.shape, dtype=bool)), [], device=device)
         for score in scores:
             jaxbn.learn(data, jaxbn.Memetic(generations=6), score, device=device)
     # These run only inside other programs.

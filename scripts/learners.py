@@ -50,7 +50,7 @@ def timed(learn: Callable[[], Edges]) -> Learn:
 
 def for_peers(frame: pd.DataFrame) -> pd.DataFrame:
     """Several peers refuse a constant column, which has no arcs anyway."""
-    varying = [name for name in frame if frame[name].nunique() > 1]
+    varying = [name for name in frame if len(set(frame[name]) - {""}) > 1]
     return frame[varying].astype(object).astype("category")
 
 
@@ -143,6 +143,11 @@ LEARNERS: dict[str, Callable[[pd.DataFrame], Learn]] = {
     "bnlearn-mmhc": partial(bnlearn, "mmhc(table)"),
     "bnlearn-inter-iamb": partial(bnlearn, "inter.iamb(table)"),
     "bnlearn-restarts": partial(bnlearn, "hc(table, restart = 50, perturb = ncol(table))"),
+    # With its default of maximum likelihood, it stops with an error on Insurance.
+    "bnlearn-em": partial(bnlearn, 'structural.em(table, fit = "bayes")'),
+    "bnlearn-em-parents": partial(
+        bnlearn, 'structural.em(table, fit = "bayes", impute = "parents")'
+    ),
     "pyagrum-miic": pyagrum,
     "boss": boss,
 }

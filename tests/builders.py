@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 import jaxbn
 import oracles
+from jaxbn.data import encoding
+from jaxbn.data.options import TableOptions
 from jaxbn.data.table import Table
 from jaxbn.devices import choose_device
 from jaxbn.methods.superstructure import genome_from
@@ -32,6 +34,25 @@ densities = st.sampled_from([0.05, 0.15, 0.3, 0.6, 1.0])
 
 def text_frame(name):
     return pd.read_csv(INPUTS / f"{name}.csv", dtype=str, keep_default_na=False)
+
+
+def encode(data, **options):
+    return encoding.encode(data, TableOptions.of(**options))
+
+
+def written(folder, text, name="table.csv"):
+    path = folder / name
+    path.write_bytes(text.encode() if isinstance(text, str) else text)
+    return path
+
+
+def cells(table):
+    """For each column, its labels row by row, with None in the gaps."""
+    gaps = np.zeros(table.codes.shape, bool) if table.gaps is None else table.gaps
+    return [
+        [None if gap else labels[code] for code, gap in zip(codes, own, strict=True)]
+        for labels, codes, own in zip(table.labels, table.codes, gaps, strict=True)
+    ]
 
 
 def random_key(rng):

@@ -6,14 +6,19 @@ import shutil
 import signal
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 from unittest import mock
 
+import jax.numpy as jnp
+import pandas as pd
 import pytest
 
 import jaxbn
 from builders import BASE_BIC, BASE_EDGES, INPUTS, POP
 from jaxbn.cli.main import main
+from jaxbn_kernels.families import score_families
+from kernel_calls import intercepting
 
 QUICK = ["--population", str(POP), "--generations", "20"]
 COMMAND = [sys.executable, "-m", "jaxbn"]
@@ -39,7 +44,7 @@ def test_learn_prints_a_summary_and_writes_json(capsys):
     saved = json.loads(Path("a.json").read_text())
     assert set(map(tuple, saved["edges"])) == BASE_EDGES
     assert (saved["method"], saved["seed"], saved["stop_reason"]) == ("memetic", 0, "generations")
-    assert saved.keys() == json.loads((STORED / "result-v2.json").read_text()).keys()
+    assert saved.keys() == json.loads((STORED / "result-v3.json").read_text()).keys()
     assert sorted(path.name for path in Path().iterdir()) == ["a.json", "b.JSON", "base.csv"]
 
 
@@ -49,7 +54,7 @@ def test_options_reach_the_search():
     main(["learn", "base.csv", *QUICK, *options.split(), *arcs.split(), "-o", "a.json"])
     saved = json.loads(Path("a.json").read_text())
     assert (saved["method"], saved["seed"], saved["settings"]["generations"]) == ("miga", 4, 20)
-    assert saved["options"] == {
+    expected = {
         "time_limit": 900,
         "max_parents": 1,
         "required": [["coin", "wet"]],
@@ -58,6 +63,54 @@ def test_options_reach_the_search():
         "missing": "drop",
         "bins": 3,
     }
+    assert {name: saved["options"][name] for name in expected} == expected
+
+
+def test_options_on_the_table_and_knowledge_reach_the_search():
+    frame = pd.read_csv(INPUTS / "continuous_column.csv").assign(n=2, by="", spare=0)
+    frame.assign(age=range(80), size=frame.litres).to_csv("a.csv", index=False)
+    Path("known.toml").write_text('forbidden = ["wet -> rain"]')
+    options = (
+        "--drop spare --weights n --interventions by --states rain yes no hail --na-values ? -999 "
+        "--bins 3 --bins age=2 --cuts litres -1 5.5 --binning width --knowledge known.toml "
+        "--tier rain hose --tier wet --allow rain wet --allow wet litres --parent-cap size 0"
+    )
+    assert main(["learn", "a.csv", *options.split(), "-o", "a.json"]) == 0
+    saved = json.loads(Path("a.json").read_text())
+    assert saved["edges"] == [["rain", "wet"], ["wet", "litres"]]
+    assert (saved["data"]["rows"], saved["data"]["states"]) == (160, [3, 2, 2, 2, 3, 2, 3])
+    assert saved["data"]["cut_points"][4:6] == [[-1, 5.5], [39.5]]
+    with warnings.catch_warnings(action="ignore"):
+        again = jaxbn.learn("a.csv", **saved["options"])
+    assert (again.score, again.options["parent_caps"]) == (saved["score"], {"size": 0})
+
+    pd.read_csv("a.csv")[:9].to_csv("b.csv", index=False)
+    main(["learn", "b.csv", "--cuts-from", "a.json", "--drop", "n", "by", "spare", "-o", "b.json"])
+    assert (
+        json.loads(Path("b.json").read_text())["data"]["cut_points"] == saved["data"]["cut_points"]
+    )
+
+
+def test_inspect_shows_each_column(capsys):
+    assert main(["inspect", str(INPUTS / "missing_values.csv"), "--drop", "coin"]) == 0
+    assert capsys.readouterr().out.splitlines() == [
+        "80 rows, 3 columns, 8 missing cells",
+        "",
+        "column  read as   states  missing  labels",
+        "rain    labels    2       5        'no', 'yes'",
+        "hose    labels    2                'off', 'on'",
+        "wet     labels    2       3        'dry', 'wet'",
+        "coin    left out",
+    ]
+
+
+def test_running_out_of_device_memory_gives_advice(capsys):
+    def allocate_too_much(*_):
+        return jnp.zeros(2**50, bool).block_until_ready()
+
+    with intercepting({"score_families": score_families}, allocate_too_much):
+        assert main(["learn", "base.csv"]) == 1
+    assert "out of memory. Use a smaller population" in capsys.readouterr().err
 
 
 def test_sample_learn_compare(capsys):
@@ -80,7 +133,7 @@ def test_a_score_and_a_start_reach_the_search(capsys):
     assert f"score   bdeu (sparsity 0.5, ess 10): {second['score']:.6f}" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_stored_result_opens(capsys, version):
     assert main(["compare", str(STORED / f"result-v{version}.json"), "asia"]) == 0
     assert "F1, skeleton            0.933" in capsys.readouterr().out
@@ -88,7 +141,7 @@ def test_a_stored_result_opens(capsys, version):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"edges": [["Tub", "either"]]}, "arcs at 'Tub'"), ({"format_version": 3}, "newer jaxbn")],
+    [({"edges": [["Tub", "either"]]}, "arcs at 'Tub'"), ({"format_version": 4}, "newer jaxbn")],
 )
 def test_a_result_that_cannot_be_trusted_is_refused(capsys, change, message):
     record = json.loads((STORED / "result-v1.json").read_text())
@@ -119,6 +172,9 @@ def test_notices_go_to_standard_error(capsys):
         ("learn base.csv --device gpu:9", "no device 'gpu:9'"),
         ("learn base.csv --require rain wet --forbid rain wet", "both required and forbidden"),
         ("learn base.csv --require rain wet --require wet rain", "form a cycle"),
+        ("learn base.csv --bins rain=many", "--bins takes a number, not 'many'"),
+        ("learn base.csv --cuts rain", "--cuts takes a column and its cut points"),
+        ("inspect base.csv --drop rian", "did you mean 'rain'"),
         ("learn base.csv -o base.csv", "it is the input"),
         ("learn base.csv -o net.bif", "must end in .json"),
         ("learn base.csv -o absent/a.json", "no folder absent"),
@@ -202,6 +258,7 @@ def test_ctrl_c_still_writes_the_result():
     [
         ("import jaxbn.cli.main", {"jax", "numpy", "pandas"}),
         ("import jaxbn; jaxbn.load_network('munin').sample(5)", {"jax", "pgmpy"}),
+        ("import jaxbn; jaxbn.inspect('base.csv')", {"jax", "chardet"}),
         ("import jaxbn; jaxbn.learn('base.csv', max_parents=0)", {"pgmpy", "sklearn"}),
     ],
 )

@@ -139,3 +139,30 @@ def test_a_result_records_every_setting(name, tmp_path):
     saved = json.loads((tmp_path / "result.json").read_text())
     assert saved["method"] == name
     assert saved["settings"].keys() == dataclasses.asdict(method).keys()
+
+
+@pytest.mark.filterwarnings("ignore:.*structural EM")
+def test_knowledge_gaps_weights_and_interventions_are_obeyed_or_refused(name):
+    rng = np.random.default_rng(0)
+    frame = ASIA[:300].mask(rng.random((300, NODES)) < 0.03)
+    reading = {
+        "weights": rng.integers(3, size=300),
+        "interventions": {"lung": rng.random(300) < 0.3},
+    }
+    known = {"tiers": [["dysp", "xray"], ["either", "bronc"]], "parent_caps": {"either": 1}}
+    learner = jaxbn.StructureLearner(
+        "bic-d", expert_knowledge=known, method=short(name, 6), table_options=reading
+    )
+    if name == "inter-iamb":
+        for refused in (known, reading):
+            with pytest.raises(jaxbn.InputError, match=f"takes no {[*refused][-1]}"):
+                jaxbn.learn(frame, name, **refused)
+            refused.popitem()
+    result = learner.fit(frame).result_
+    assert not {(u, v) for u in ("either", "bronc") for v in ("dysp", "xray")} & {*result.edges}
+    assert name == "inter-iamb" or sum(child == "either" for _, child in result.edges) <= 1
+    assert result.edges
+    assert result.score == jaxbn.score(frame, result.edges, **reading)
+    assert result.score == pytest.approx(
+        oracles.bic(result.table, result.table.adjacency(result.edges))
+    )

@@ -75,6 +75,7 @@ def test_the_optimum_under_constraints(method, options, bic, edges):
         ("independent", -127.017921, 0),
     ],
 )
+@pytest.mark.filterwarnings("ignore:kept as a state")
 def test_awkward_tables(name, bic, arcs):
     result = jaxbn.learn(INPUTS / f"{name}.csv", QUICK)
     assert (result.score, len(result.edges)) == (pytest.approx(bic, abs=1e-6), arcs)
@@ -350,6 +351,7 @@ def test_a_saved_result_repeats_its_run(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["mushroom", "plants_test"])
+@pytest.mark.filterwarnings("ignore:kept as a state")
 def test_real_tables_score_as_the_referee_says(referee, name):
     path = SHARED / "data" / f"{name}.csv.gz"
     result = jaxbn.learn(path, "dm-gabn")

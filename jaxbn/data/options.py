@@ -1,8 +1,7 @@
 """What a user can say about a table."""
 
-import codecs
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from itertools import pairwise
 from typing import Any
 
@@ -39,12 +38,12 @@ class TableOptions:
     """
 
     columns: Sequence[Hashable] | None = None
-    drop: Sequence[Hashable] = ()
+    drop: Sequence[Hashable] = field(default_factory=list)
     states: Mapping[Any, Sequence[Hashable]] | None = None
     bins: int | Mapping[Any, int | Sequence[float]] = DEFAULT_BINS
     binning: str = "quantile"
     missing: str = "em"
-    na_values: Sequence[Hashable] | Mapping[Any, Sequence[Hashable]] = ()
+    na_values: Sequence[Hashable] | Mapping[Any, Sequence[Hashable]] = field(default_factory=list)
     weights: Any = None
     interventions: Any = None
     encoding: str | None = None
@@ -56,7 +55,7 @@ class TableOptions:
     @classmethod
     def of(cls, **given: Any) -> "TableOptions":
         """Checked, and with lists of its own. None stands for an option's default."""
-        known = [field.name for field in fields(cls)]
+        known = [option.name for option in fields(cls)]
         if strangers := [name for name in given if name not in known]:
             raise unknown("option", strangers[0], known)
         given = {name: value for name, value in given.items() if value is not None}
@@ -64,7 +63,7 @@ class TableOptions:
 
     def record(self) -> dict[str, Any]:
         """For a result. Values for each row are data, so they are only mentioned."""
-        record = {field.name: getattr(self, field.name) for field in fields(self)}
+        record = dict(vars(self))
         for name in ("weights", "interventions"):
             if not is_name(record[name]):
                 record[name] = "(given for each row)"
@@ -99,8 +98,7 @@ def _checked(option: str, value: Any) -> Any:
             return _separator(value)
         case ("encoding", _):
             try:
-                codecs.lookup(value)
-                b"".decode(value)
+                "a".encode(value)
             except (LookupError, TypeError):
                 raise InputError(f"unknown encoding {value!r}; try 'cp1252' or 'gb18030'") from None
     return value

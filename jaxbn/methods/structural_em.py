@@ -1,13 +1,12 @@
 """Stochastic structural EM: redraw the missing cells under a graph, and relearn the graph."""
 
-import numpy as np
 from tqdm import tqdm
 
 from jaxbn.data.table import Table
 from jaxbn.devices import Device
 from jaxbn.errors import warn
 from jaxbn.methods.memetic import Memetic
-from jaxbn.scores import BDm
+from jaxbn.scores import BIC, BDm
 from jaxbn.scoring.imputer import Imputer
 from jaxbn.search.clock import Clock
 from jaxbn.search.constraints import rules_for
@@ -17,8 +16,9 @@ from jaxbn.search.loop import host_generator, search
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.draws import key_for
 
-ROUNDS, SWEEPS, GENERATIONS = 10, 10, 6
+LOOSE_ROUNDS, ROUNDS, SWEEPS = 8, 13, 10
 SHARE_OF_TIME = 0.5
+_LOOSE_SCORE, _METHOD = BIC(penalty_weight=0.4), Memetic(generations=3)
 _FIRST_KEY = 2**31  # past those of any search's generations
 
 
@@ -28,11 +28,15 @@ def completed(
     """The table with its gaps filled in.
 
     It depends on the table and the seed alone, so that all graphs and methods are scored alike.
+
+    Cells that were drawn under a graph speak for that graph, so plain EM keeps its early mistakes.
+    The first rounds therefore start afresh, take arcs leniently, and judge a family only by the
+    rows in which its child was observed.
     """
     if table.gaps is None:
         return table
-    graph, limits = np.zeros((table.nodes, table.nodes), bool), rules_for(table, Knowledge()).limits
-    method, hidden = Memetic(generations=GENERATIONS), None if progress is None else not progress
+    rules, hidden = rules_for(table, Knowledge()), None if progress is None else not progress
+    graph = rules.start
     with device.active(), deferred_interrupt(clock.interrupt):
         rng = host_generator(key_for(seed, _FIRST_KEY))
         imputer = Imputer(table, device, rng)
@@ -40,9 +44,16 @@ def completed(
             if clock.interrupt.is_set() or clock.is_up(SHARE_OF_TIME):
                 warn(f"structural EM was cut short after {number} of its {ROUNDS} rounds")
                 break
+            is_loose = number < LOOSE_ROUNDS
             problem = Problem.build(
-                imputer.table, BDm(), limits, graph, device, clock, method.population
+                imputer.with_observed_children() if is_loose else imputer.table,
+                _LOOSE_SCORE if is_loose else BDm(),
+                rules.limits,
+                rules.start if number <= LOOSE_ROUNDS else graph,
+                device,
+                clock,
+                _METHOD.population,
             )
-            graph = search(method, problem, int(rng.integers(2**53)), None, False).graph
+            graph = search(_METHOD, problem, int(rng.integers(2**53)), None, False).graph
             imputer.redraw(key_for(seed, _FIRST_KEY + 1 + number), graph, SWEEPS)
     return imputer.table

@@ -16,7 +16,7 @@ from jaxbn_kernels.imputation import Gaps, Links, Tables, gibbs_sweeps
 from jaxbn_kernels.types import RandomKey
 
 MOST_CELLS = 2**29  # in the rows that have a gap
-PRIOR_ROWS = 1.0  # in each configuration of the parents, spread as the child's frequencies are
+PRIOR_ROWS = 3.0  # in each configuration of the parents, spread as the child's frequencies are
 _MOST_TABLE_CELLS = 2**16
 
 
@@ -44,7 +44,8 @@ class Imputer:
             masks=None if observed.masks is None else observed.masks.take(rows, axis=1),
             gaps=None,
         )
-        missing = observed.gaps.take(rows[self._open], axis=1)
+        self._is_observed = ~observed.gaps.take(rows, axis=1)
+        missing = ~self._is_observed[:, self._open]
         self._priors = []
         for node, (codes, gaps) in enumerate(zip(observed.codes, observed.gaps, strict=True)):
             seen = np.bincount(codes, weights * ~gaps, observed.states[node])
@@ -59,6 +60,11 @@ class Imputer:
         self._counted, self._gaps = jax.device_put(
             (counted, _blocks(missing, counted.shape[1], device))
         )
+
+    def with_observed_children(self) -> Table:
+        """The table in which a row counts for a family only if the child was not missing."""
+        masks = self.table.masks
+        return replace(self.table, masks=self._is_observed & (True if masks is None else masks))
 
     def redraw(self, key: RandomKey, graph: Bool[np.ndarray, "node node"], sweeps: int) -> None:
         table = self.table

@@ -94,8 +94,10 @@ def _first_of_table(records: list[Record]) -> int:
     start = next(i for i, record in enumerate(records) if _extent(record) > width // 2)
     for place, record in enumerate(records[start + 1 : start + 20], start + 1):
         is_fuller = sum(map(bool, record[1:])) > sum(map(bool, records[start][1:]))
-        if is_fuller and not any(_likeness_to_data(record, records[place + 1 :], _NUMERIC)):
-            return place
+        if is_fuller and not any(map(_NUMERIC.fullmatch, record)):
+            votes = _likeness_to_data(record, records[place + 1 :])
+            if 3 * sum(votes) < len(votes):
+                return place
     return start
 
 
@@ -104,7 +106,7 @@ def _is_header(first: Record, below: list[Record], titles: list[Record]) -> bool
         return True
     others = [row for row in below if row != first]
     is_joined = is_rare(len(below) - len(others), len(below))  # files, each with its header
-    votes = _likeness_to_data(first, others if is_joined else below, _DECIMAL) or [False]
+    votes = _likeness_to_data(first, others if is_joined else below) or [False]
     if 4 * sum(votes) <= 3 * len(votes) and not (titles and all(map(_NUMERIC.fullmatch, first))):
         return True
     names = [name for name in first if name]
@@ -123,13 +125,13 @@ def is_rare(count: int, rows: int) -> bool:
     return 10 * count <= rows
 
 
-def _likeness_to_data(record: Record, below: list[Record], number: re.Pattern[str]) -> list[bool]:
-    """For the cells that can tell: whether each is a number, or comes again in its column."""
+def _likeness_to_data(record: Record, below: list[Record]) -> list[bool]:
+    """For the cells that can tell: whether each is a decimal, or comes again in its column."""
     votes = []
     for place, cell in enumerate(record):
         column = {row[place] for row in below if place < len(row)}
         is_ticked = column == {cell, ""}  # surveys mark a choice with its column's name
-        if cell and not is_ticked and (number.fullmatch(cell) or cell in column):
+        if cell and not is_ticked and (_DECIMAL.fullmatch(cell) or cell in column):
             votes.append(True)
         elif cell and not (_NUMERIC.fullmatch(cell) and 2 * len(column) > len(below)):
             votes.append(False)

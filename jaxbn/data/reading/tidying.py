@@ -51,14 +51,14 @@ def _equals(column: Any, label: str) -> Bool[np.ndarray, "row"]:
 
 
 def _repeated_headers(header: Record, columns: list[Any]) -> Bool[np.ndarray, "row"]:
-    """The rows that hold every name, if no other row holds one."""
-    places = (_equals(column, name) for name, column in zip(header, columns, strict=False) if name)
-    repeats = next(places)
-    if repeats.any() and is_rare(int(repeats.sum()), len(repeats)):
-        alike = [np.array_equal(repeats, others) for others in places]
-        if alike and all(alike):
-            return repeats
-    return np.zeros_like(repeats)
+    """The few rows that hold every name, if some name is in no other row."""
+    repeats, fewest = np.ones(len(columns[0]), bool), len(columns[0])
+    for name, column in zip(header, columns, strict=False):
+        if name and repeats.any():
+            holds_name = _equals(column, name)
+            repeats, fewest = repeats & holds_name, min(fewest, int(holds_name.sum()))
+    is_clear = len(header) > 1 and repeats.sum() == fewest and is_rare(fewest, len(repeats))
+    return repeats & (is_clear and not header[0].isdecimal())
 
 
 def _starts_with_rule(columns: list[Any]) -> bool:

@@ -3,7 +3,8 @@
 import csv
 import io
 import zipfile
-from contextlib import suppress
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from jaxbn.data.limits import check_bytes, check_size
@@ -11,6 +12,7 @@ from jaxbn.data.names import Names
 from jaxbn.errors import InputError, listed, warn
 
 ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_OPEN_DOCUMENT = b"application/vnd.oasis.opendocument"
 _MAIN_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -26,28 +28,31 @@ def read_sheet(content: bytes, wish: str | None) -> bytes:
     import python_calamine as calamine
 
     try:
-        sheet = _choose(calamine.CalamineWorkbook.from_filelike(io.BytesIO(content)), wish)
-        check_size(sheet.height, sheet.width)
+        workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
+        is_excel = _OPEN_DOCUMENT not in content[:200]  # the other kind does not list merged cells
+        sheet = _choose(
+            workbook, partial(workbook.get_sheet_by_name, load_merged_cells=is_excel), wish
+        )
+        check_size(sheet.total_height, sheet.total_width)
         rows = sheet.to_python(skip_empty_area=False)
     except calamine.CalamineError as error:
         raise InputError(f"the workbook does not open: {error}") from None
-    with suppress(calamine.MergedCellsNotSupported):
-        # A cell that spans several rows holds the value of each.
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
-            for row in rows[top + 1 : bottom + 1]:
-                row[left : left + 1] = rows[top][left : left + 1]
+    # A cell that spans several rows holds the value of each.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if is_excel else ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
     text = io.StringIO()
     csv.writer(text).writerows(map(_as_shown, row) for row in rows)
     return text.getvalue().encode()
 
 
-def _choose(workbook: Any, wish: str | None) -> Any:
+def _choose(workbook: Any, sheet_named: Callable[[Any], Any], wish: str | None) -> Any:
     if wish is not None:
-        return workbook.get_sheet_by_index(Names(workbook.sheet_names, "sheet").place(wish))
+        return sheet_named(Names(workbook.sheet_names, "sheet").own(wish))
     shown = [
         about.name for about in workbook.sheets_metadata if str(about.visible).endswith(".Visible")
     ]
-    filled = [sheet for sheet in map(workbook.get_sheet_by_name, shown) if sheet.height]
+    filled = [sheet for sheet in map(sheet_named, shown) if sheet.height]
     if not filled:
         raise InputError("the workbook is empty")
     # The others tend to be notes, a code book or a summary.
