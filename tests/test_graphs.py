@@ -26,6 +26,7 @@ def random_edges(rng, density, nodes):
 
 
 @pytest.mark.parametrize("name", network_names())
+@pytest.mark.filterwarnings("ignore:kept as a state")  # Pathfinder has the state NA
 def test_networks_have_their_published_sizes_and_sample_cleanly(name):
     network = jaxbn.load_network(name)
     assert (len(network.nodes), len(network.edges)) == SIZES[name]

@@ -24,8 +24,9 @@ from jaxbn.scores import BIC
 from jaxbn.scoring.independence import GTests, log_tail
 from jaxbn.scoring.three_way import three_way
 from jaxbn.search.clock import Clock
-from jaxbn.search.constraints import build_constraints
+from jaxbn.search.constraints import rules_for
 from jaxbn.search.discrepancy.skeleton import Discrepancies
+from jaxbn.search.knowledge import Knowledge
 from jaxbn.search.orientation import Orientation
 from jaxbn.search.problem import Problem
 from jaxbn.search.separation.blankets import find_blankets, find_colliders, find_skeleton
@@ -60,7 +61,7 @@ def sampled(rng, rows=500):
 
 
 def problem_for(table, forbidden=EMPTY):
-    constraints = build_constraints(table, EMPTY, forbidden, None, None)
+    constraints = rules_for(table, Knowledge(forbidden=table.edges(forbidden))).limits
     return Problem.build(table, BIC(), constraints, EMPTY, choose_device("cpu"), Clock(None), 1)
 
 

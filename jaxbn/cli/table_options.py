@@ -65,7 +65,7 @@ def given(arguments: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def number(text: str, flag: str) -> float:
+def number(text: str, flag: str) -> Any:
     try:
         return int(text) if text.isdecimal() else float(text)
     except ValueError:

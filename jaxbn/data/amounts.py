@@ -11,7 +11,7 @@ from jaxbn.data.columns import Codes, Column, factorize, without_labels
 from jaxbn.data.missing import places_of_markers
 from jaxbn.data.numbers import Numbers, as_numbers
 from jaxbn.data.reading.cells import CellArray
-from jaxbn.errors import InputError, listed, warn
+from jaxbn.errors import InputError, listed
 
 MANY_DECIMALS = 12  # more than ratings in half stars, or grades in thirds
 MANY_VALUES = 20
@@ -53,8 +53,9 @@ def amounts_of_cells(
         found = without_labels(found, places_of_markers(found.labels, markers))
         texts = Column(np.full(len(numbers), -1, found.codes.dtype), found.labels)
         texts.codes[is_text] = found.codes
-    marked = as_numbers(markers, decimal)[0]
-    return _checked(name, np.where(np.isin(numbers, marked), np.nan, numbers), texts)
+    if markers:
+        numbers = np.where(np.isin(numbers, as_numbers(markers, decimal)[0]), np.nan, numbers)
+    return _checked(name, numbers, texts)
 
 
 def amounts_of_column(
@@ -85,8 +86,4 @@ def _checked(name: Hashable, numbers: Numbers, texts: Column | None) -> Amounts:
             "write them as plain numbers, name them in the option `na_values`, say with `decimal` "
             "which mark is the decimal one, or set `bins` to 0"
         )
-    warn(
-        f"{listed(texts.labels)} among the measurements in {name!r}: kept as states; "
-        "the option `na_values` makes them missing cells"
-    )
     return Amounts(numbers, texts)

@@ -17,18 +17,25 @@ def cut_points_for(
     numbers: Numbers, weights: Weights | None, bins: int, by_width: bool
 ) -> list[float]:
     """For ranges of equal size or equal width. There are fewer where a range would be empty."""
-    counts = np.isfinite(numbers) if weights is None else np.isfinite(numbers) & (weights > 0)
-    if len(values := numbers[counts]) == 0 or (low := values.min()) == (high := values.max()):
+    if weights is None:
+        values = np.sort(numbers)
+    else:
+        order = np.flatnonzero(weights)[numbers[weights > 0].argsort()]
+        values, weights = numbers[order], weights[order]
+    finite = slice(values.searchsorted(-np.inf, "right"), values.searchsorted(np.inf))
+    if len(values := values[finite]) == 0 or (low := values[0]) == (high := values[-1]):
         return []
-    shares = np.arange(1, bins) / bins
+    steps = np.arange(1, bins)
     if by_width:
-        cuts = np.array([float(f"{cut:.12g}") for cut in low * (1 - shares) + high * shares])
-        is_used = np.bincount(np.searchsorted(cuts, values), minlength=bins) > 0
-        return cuts[is_used[:-1] & (cuts < high)].tolist()
-    own = None if weights is None else weights[counts]
-    quantiles = np.quantile(values, shares, method="inverted_cdf", weights=own)
+        cuts = np.array([float(f"{cut:.12g}") for cut in low + (high / bins - low / bins) * steps])
+        has_rows = np.diff(values.searchsorted(cuts, "right"), prepend=0) > 0
+        return cuts[has_rows & (cuts < high)].tolist()
+    if weights is None:
+        places = (steps * len(values) - 1) // bins
+    else:
+        places = (bins * weights[finite].cumsum()).searchsorted(steps * weights[finite].sum())
     # A cut at the largest value would leave an empty range: cut just below it instead.
-    return np.unique(np.minimum(quantiles, values[values < high].max())).tolist()
+    return np.unique(values[places.clip(max=values.searchsorted(high) - 1)]).tolist()
 
 
 def ranges_of(cuts: Sequence[float]) -> list[Hashable]:
@@ -39,8 +46,9 @@ def in_ranges(amounts: Amounts, cuts: Sequence[float]) -> Column:
     """Every range is a state, and so is each text."""
     numbers, texts = amounts
     labels = ranges_of(cuts) + (texts.labels if texts else [])
-    codes = np.searchsorted(cuts, numbers).astype(smallest_codes(len(labels)))
-    codes[np.isnan(numbers)] = -1
+    codes = -np.isnan(numbers).astype(smallest_codes(len(labels)))
+    for cut in cuts:  # for a few cuts, many times quicker than a search
+        codes += numbers > cut
     if texts:
         is_text = texts.codes >= 0
         codes[is_text] = texts.codes[is_text].astype(codes.dtype) + len(cuts) + 1

@@ -12,11 +12,13 @@ from jaxtyping import Integer
 
 from jaxbn.data.limits import check_states
 from jaxbn.data.reading.cells import CellArray
+from jaxbn.data.threads import each
 from jaxbn.errors import InputError
 
 Codes: TypeAlias = Integer[np.ndarray, "row"]  # with -1 for a missing cell
 
 _CELLS_AT_ONCE, _COLUMNS_AT_ONCE = 2**17, 64
+_FIRST_ROWS = 2**15
 
 
 class Column(NamedTuple):
@@ -39,19 +41,26 @@ def factorize(arrays: Mapping[Hashable, CellArray]) -> Columns:
             isinstance(cells, pd.Categorical | pa.ChunkedArray) or cells.dtype.name == "object"
         )
         groups[len(groups) if is_apart else cells.dtype].append(name)
-    columns, states = {}, 0
-    for group in groups.values():
-        at_once = min(1 + _CELLS_AT_ONCE // max(len(arrays[group[0]]), 1), _COLUMNS_AT_ONCE)
-        for start in range(0, len(group), at_once):
-            names = group[start : start + at_once]
-            try:
-                found = _factorize([arrays[name] for name in names])
-            except (TypeError, pa.ArrowNotImplementedError) as error:
-                raise InputError(
-                    f"the cells of column {names[0]!r} cannot be states: {error}"
-                ) from None
-            columns.update(zip(names, found, strict=True))
-            check_states(states := states + sum(len(labels) for _, labels in found), names[-1])
+    rows = max(map(len, arrays.values()), default=0)
+    at_once = min(1 + _CELLS_AT_ONCE // max(rows, 1), _COLUMNS_AT_ONCE)
+    batches = [
+        own[at : at + at_once] for own in groups.values() for at in range(0, len(own), at_once)
+    ]
+
+    def factorize_batch(names: list[Hashable]) -> Columns:
+        try:
+            return dict(zip(names, _factorize([arrays[name] for name in names]), strict=True))
+        except (TypeError, pa.ArrowNotImplementedError) as error:
+            raise InputError(
+                f"the cells of column {names[0]!r} cannot be states: {error}"
+            ) from None
+
+    columns, states = Columns(), 0
+    for found in each(factorize_batch, batches, rows):
+        columns |= found
+        check_states(
+            states := states + sum(len(labels) for _, labels in found.values()), [*found][-1]
+        )
     return {name: _without_blank(columns[name]) for name in arrays}
 
 
@@ -67,19 +76,17 @@ def _factorize(parts: Sequence[CellArray]) -> list[Column]:
 def _factorize_arrow(cells: Any) -> Column:
     if pa.types.is_null(cells.type):
         return Column(np.full(len(cells), -1, np.int8), [])
-    cells = cells.dictionary_encode().combine_chunks()
+    cells = cells.dictionary_encode()
+    cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
     values = cells.dictionary
     is_value = pc.invert(values.is_null(nan_is_null=True))
     order = np.arange(len(values)) if cells.type.ordered else np.asarray(pc.sort_indices(values))
     order = order[np.asarray(is_value)[order]]
     state = np.full(len(values), -1, smallest_codes(len(values)))
     state[order] = np.arange(len(order))
-    indices = cells.indices
-    if indices.null_count:
-        indices = indices.cast(pa.int32()).fill_null(-1)
-    return without_unused(
-        Column(recoded(np.asarray(indices), state), values.take(order).to_pylist())
-    )
+    codes = pa.array(state).take(cells.indices)
+    codes = np.asarray(codes.fill_null(-1) if codes.null_count else codes)
+    return without_unused(Column(codes, values.take(order).to_pylist()))
 
 
 def _factorize_together(parts: Sequence[CellArray]) -> list[Column]:
@@ -119,8 +126,11 @@ def without_labels(column: Column, places: Sequence[int] | Integer[np.ndarray, "
 
 
 def without_unused(column: Column) -> Column:
-    counts = np.bincount(np.add(column.codes, 1, dtype=np.intp), minlength=len(column.labels) + 1)
-    return without_labels(column, np.flatnonzero(counts[1:] == 0))
+    for codes in (column.codes[:_FIRST_ROWS], column.codes):  # the first rows often have them all
+        counts = np.bincount(np.add(codes, 1, dtype=np.intp), minlength=len(column.labels) + 1)[1:]
+        if counts.all():
+            return column
+    return without_labels(column, np.flatnonzero(counts == 0))
 
 
 def recoded(codes: Codes, new_code: Integer[np.ndarray, "state"]) -> Codes:

@@ -17,7 +17,7 @@ def inspect(data: Data, **table_options: Any) -> pd.DataFrame:
 
 
 def describe(table: Table) -> pd.DataFrame:
-    weights, rows = table.row_weights, []
+    weights, rows = table.row_weights, list[tuple[Any, ...]]()
     for node, (name, labels) in enumerate(zip(table.names, table.labels, strict=True)):
         kind = table.isolated.get(name, "ranges" if name in table.cut_points else "labels")
         if kind == "empty":

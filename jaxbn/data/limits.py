@@ -9,8 +9,12 @@ MOST_STATES = 20_000_000  # of all columns together
 MOST_BYTES = 2**33
 
 
+def is_within_limits(rows: int, columns: int) -> bool:
+    return rows <= MOST_ROWS and columns <= MOST_COLUMNS and rows * columns <= MOST_CELLS
+
+
 def check_size(rows: int, columns: int) -> None:
-    if rows > MOST_ROWS or columns > MOST_COLUMNS or rows * columns > MOST_CELLS:
+    if not is_within_limits(rows, columns):
         raise InputError(
             f"the table has {rows:,} rows and {columns:,} columns; the limits are "
             f"{MOST_ROWS:,} rows, {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells"

@@ -43,7 +43,7 @@ def find_isolated(
         elif len(labels) >= FEWEST_IDENTIFIER_ROWS:
             known = codes[codes >= 0]
             rows = len(known) if weights is None else weights[codes >= 0].sum()
-            if len(labels) >= rows and len(np.unique(known)) == rows:
+            if len(labels) >= rows and np.count_nonzero(np.bincount(known)) == rows:
                 isolated[name] = "identifier"
     return isolated
 

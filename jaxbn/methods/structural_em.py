@@ -1,5 +1,7 @@
 """Stochastic structural EM: redraw the missing cells under a graph, and relearn the graph."""
 
+import numpy as np
+from jaxtyping import Bool
 from tqdm import tqdm
 
 from jaxbn.data.table import Table
@@ -8,6 +10,8 @@ from jaxbn.errors import warn
 from jaxbn.methods.memetic import Memetic
 from jaxbn.scores import BIC, BDm
 from jaxbn.scoring.imputer import Imputer
+from jaxbn.scoring.members import Members, arcs_of, members_of, without_parent
+from jaxbn.scoring.scorer import Scorer
 from jaxbn.search.clock import Clock
 from jaxbn.search.constraints import rules_for
 from jaxbn.search.interrupt import deferred_interrupt
@@ -46,7 +50,7 @@ def completed(
                 break
             is_loose = number < LOOSE_ROUNDS
             problem = Problem.build(
-                imputer.with_observed_children() if is_loose else imputer.table,
+                imputer.where_observed(members_of(rules.start)) if is_loose else imputer.table,
                 _LOOSE_SCORE if is_loose else BDm(),
                 rules.limits,
                 rules.start if number <= LOOSE_ROUNDS else graph,
@@ -55,5 +59,28 @@ def completed(
                 _METHOD.population,
             )
             graph = search(_METHOD, problem, int(rng.integers(2**53)), None, False).graph
+            graph = graph if is_loose else _supported(graph, imputer, device)
             imputer.redraw(key_for(seed, _FIRST_KEY + 1 + number), graph, SWEEPS)
     return imputer.table
+
+
+def _supported(
+    graph: Bool[np.ndarray, "node node"], imputer: Imputer, device: Device
+) -> Bool[np.ndarray, "node node"]:
+    """The arcs that observed cells speak for: as the child's only parent, or among all of them.
+
+    Drawn cells exaggerate a chance dependence, and would keep its arc for ever.
+    """
+    members, kept = members_of(graph), np.zeros_like(graph)
+
+    def keep_useful(families: Members) -> None:
+        table = imputer.where_observed(families)
+        scorer = Scorer(table, BDm().build(table, graph), device, _METHOD.population, 1)
+        child, parent = arcs_of(families)
+        without = scorer.families(without_parent(families[child], parent))
+        kept[parent, child] |= scorer.families(families)[child] > without
+
+    keep_useful(members)
+    for place in range(1, members.shape[1]):
+        keep_useful(members[:, [0, place]])
+    return kept

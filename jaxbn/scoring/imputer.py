@@ -11,6 +11,7 @@ from jaxtyping import Bool
 from jaxbn.data.table import Table
 from jaxbn.devices import Device
 from jaxbn.errors import InputError
+from jaxbn.scoring.members import Members, arcs_of
 from jaxbn.scoring.packing import bucket, pad_nodes, padded_nodes
 from jaxbn_kernels.imputation import Gaps, Links, Tables, gibbs_sweeps
 from jaxbn_kernels.types import RandomKey
@@ -61,10 +62,14 @@ class Imputer:
             (counted, _blocks(missing, counted.shape[1], device))
         )
 
-    def with_observed_children(self) -> Table:
-        """The table in which a row counts for a family only if the child was not missing."""
-        masks = self.table.masks
-        return replace(self.table, masks=self._is_observed & (True if masks is None else masks))
+    def where_observed(self, families: Members) -> Table:
+        """A row counts for a node only if no member of the node's family was missing there."""
+        masks = self._is_observed.copy()
+        for child, parent in zip(*arcs_of(families), strict=True):
+            masks[child] &= self._is_observed[parent]
+        return replace(
+            self.table, masks=masks if self.table.masks is None else masks & self.table.masks
+        )
 
     def redraw(self, key: RandomKey, graph: Bool[np.ndarray, "node node"], sweeps: int) -> None:
         table = self.table
@@ -80,9 +85,7 @@ class Imputer:
         for child, family in enumerate(families):
             shape, own = table.states[family], slice(firsts[child], firsts[child] + sizes[child])
             strides = shape.cumprod() // shape
-            cell = sum(
-                table.codes[node] * stride for node, stride in zip(family, strides, strict=True)
-            )
+            cell = np.ravel_multi_index(tuple(table.codes[family]), shape.tolist(), order="F")
             weights = table.weights_for(child)[self._whole]
             counts[own] = np.bincount(cell[self._whole], weights, sizes[child])
             prior[own] = np.resize(self._priors[child], sizes[child])

@@ -80,7 +80,7 @@ def _check_arcs(
     check_acyclic(table.edges(graph), f"the arcs that are {role}")
     if (crowded := graph.sum(0) > caps).any():
         child = int(crowded.argmax())
-        parents = [table.names[parent] for parent in np.flatnonzero(graph[:, child])]
+        parents = [table.names[parent] for parent in np.flatnonzero(graph[:, child]).tolist()]
         raise InputError(
             f"the parents of {table.names[child]!r} that are {role} ({listed(parents)}) "
             f"are more than max_parents, which is {caps[child]} there"

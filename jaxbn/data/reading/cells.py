@@ -1,5 +1,6 @@
 """What every reader gives."""
 
+import mmap
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -8,6 +9,7 @@ from jaxbn.errors import InputError, listed
 
 # One column: an array of pandas, or a chunked array of Arrow.
 CellArray: TypeAlias = Any
+Content: TypeAlias = bytes | mmap.mmap  # of a file
 
 
 class Cells(NamedTuple):

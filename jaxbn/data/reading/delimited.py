@@ -2,69 +2,93 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from jaxbn.data.limits import check_size
-from jaxbn.data.reading.cells import Cells
+from jaxbn.data.limits import check_size, is_within_limits
+from jaxbn.data.reading.cells import Cells, Content
 from jaxbn.data.reading.layout import Layout, Record, find_layout, records_in
 from jaxbn.data.reading.tidying import named_columns, without_notes
+from jaxbn.data.threads import each
 from jaxbn.errors import InputError
 
-_BLOCK_BYTES = 2**23
+_BLOCK_BYTES = 2**22
 _MOST_LINES_IN_A_CELL = 50
 
 
-def read_delimited(content: bytes, separator: str | None, header_row: int | None) -> Cells:
+class _SpaceBeforeQuote(Exception):
+    pass
+
+
+def read_delimited(content: Content, separator: str | None, header_row: int | None) -> Cells:
     """`content` is UTF-8."""
     try:
         layout = find_layout(content, separator, header_row)
     except csv.Error as error:
         raise InputError(f"a quote is never closed, or a cell is too long ({error})") from None
-    check_size(content.count(b"\n", layout.first_byte), layout.width)
-    columns = _parse(content, layout).columns
-    for place, column in enumerate(columns):
-        columns[place] = _cleaned(column, layout)
+    # Arrow is many times quicker than other parsers, but takes only rows of one length, with no
+    # space before a quote. Any other text is first written out in that form.
+    columns = _parse_as_it_is(content, layout) or _parse_evened(content, layout)
+    check_size(len(columns[0]), layout.width)
     names, columns = named_columns(layout.header, without_notes(layout.header, columns))
     return Cells.of(names, columns, decimal="," if layout.separator == ";" else None)
 
 
-def _parse(content: bytes, layout: Layout) -> pa.Table:
-    """Arrow is many times quicker than other parsers, but takes only rows of one length, with no
-    space before a quote. Any other text is first written out in that form.
-    """
-    if layout.separator != " " and b' "' not in content:
-        try:
-            return _parse_regular(pa.py_buffer(content)[layout.first_byte :], layout)
-        except pa.ArrowInvalid:
-            pass
-    regular = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
-    csv.writer(regular).writerows(_even_records(content, layout))
-    regular.write("\n")  # Arrow refuses a text without a line
-    return _parse_regular(regular.detach().getbuffer(), layout._replace(separator=","))
+def _parse_as_it_is(content: Content, layout: Layout) -> list[Any] | None:
+    if layout.separator == " ":
+        return None
+    if not is_within_limits(len(content) // layout.width, layout.width):
+        _check_lines(content, layout)
+    has_breaks = any(re.search("[\r\n]", "".join(row)) for row in layout.sample)
+    try:
+        return _parse(
+            pa.py_buffer(content)[layout.first_byte :], layout, layout.separator, has_breaks
+        )
+    except (pa.ArrowInvalid, _SpaceBeforeQuote):
+        return None
 
 
-def _parse_regular(text: Any, layout: Layout) -> pa.Table:
+def _parse_evened(content: Content, layout: Layout) -> list[Any]:
+    _check_lines(content, layout)
+    evened = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
+    csv.writer(evened).writerows(_even_records(content, layout))
+    evened.write("\n")  # Arrow refuses a text without a line
+    return _parse(evened.detach().getbuffer(), layout, None, has_breaks=True)
+
+
+def _check_lines(content: Content, layout: Layout) -> None:
+    starts = range(layout.first_byte, len(content), _BLOCK_BYTES)
+    check_size(sum(content[at : at + _BLOCK_BYTES].count(b"\n") for at in starts), layout.width)
+
+
+def _parse(text: Any, layout: Layout, separator: str | None, has_breaks: bool) -> list[Any]:
+    """`separator` is None for evened text."""
     types = {}
     for place in range(layout.width):
         labels = {row[place] for row in layout.sample if place < len(row)}
         repeats = 2 * len(labels) < len(layout.sample) or len(layout.sample) < 100
         types[str(place)] = pa.dictionary(pa.int32(), pa.string()) if repeats else pa.string()
-    return pyarrow.csv.read_csv(
+    table = pyarrow.csv.read_csv(
         pa.BufferReader(text),
         pyarrow.csv.ReadOptions(column_names=list(types), block_size=_BLOCK_BYTES),
-        pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True),
-        pyarrow.csv.ConvertOptions(column_types=types, check_utf8=False),
+        pyarrow.csv.ParseOptions(delimiter=separator or ",", newlines_in_values=has_breaks),
+        pyarrow.csv.ConvertOptions(
+            column_types=types, check_utf8=False, null_values=[""], strings_can_be_null=True
+        ),
     )
+    clean = partial(_cleaned, layout=layout, is_evened=separator is None)
+    return list(each(clean, table.columns, table.num_rows))
 
 
-def _even_records(content: bytes, layout: Layout) -> Iterator[Record]:
-    stream = io.BytesIO(content)
-    stream.seek(layout.first_byte)
+def _even_records(content: Content, layout: Layout) -> Iterator[Record]:
+    stream = pa.BufferReader(pa.py_buffer(content)[layout.first_byte :])
     reader = records_in(io.TextIOWrapper(stream, "utf-8", newline=""), layout.separator)
     width, padding, done = layout.width, [""] * layout.width, 0
     try:
@@ -78,26 +102,25 @@ def _even_records(content: bytes, layout: Layout) -> Iterator[Record]:
         raise InputError(f"in line {layout.first_line + done + 1}, {reason}") from None
 
 
-def _cleaned(column: Any, layout: Layout) -> Any:
+def _cleaned(column: Any, layout: Layout, is_evened: bool) -> Any:
     """Trimmed, and null where it is empty."""
-    if not pa.types.is_dictionary(column.type):
-        return _cleaned_labels(column, layout)
-    column = column.combine_chunks()
-    labels = _cleaned_labels(column.dictionary, layout).dictionary_encode()
-    codes = labels.indices.cast(pa.int8()) if len(labels) < 128 else labels.indices
-    column = pa.DictionaryArray.from_arrays(
-        codes.take(column.indices), labels.dictionary, safe=False
-    )
-    return pa.chunked_array([column])
-
-
-def _cleaned_labels(labels: Any, layout: Layout) -> Any:
-    if not pc.all(pc.ascii_is_printable(labels), min_count=0).as_py():
-        _check_quotes(labels, layout)
-        labels = pc.utf8_normalize(labels, "NFC")
-    labels = pc.utf8_trim_whitespace(labels)
-    is_empty = pc.equal(labels, "")
-    return pc.if_else(is_empty, None, labels) if pc.any(is_empty).as_py() else labels
+    if pa.types.is_dictionary(column.type):
+        column = column.combine_chunks()
+        labels = _cleaned(pa.chunked_array([column.dictionary]), layout, is_evened).combine_chunks()
+        if not labels.equals(column.dictionary):
+            column = labels.dictionary_encode().take(column.indices)
+        return pa.chunked_array([column])
+    texts = (np.frombuffer(chunk.buffers()[2] or b"", np.int8) for chunk in column.chunks)
+    if all(text.min(initial=127) > ord(" ") for text in texts):  # plain ASCII, as numbers are
+        return column
+    if not is_evened and pc.any(pc.match_substring_regex(column, '^ +"')).as_py():
+        raise _SpaceBeforeQuote
+    if not pc.all(pc.ascii_is_printable(column), min_count=0).as_py():
+        _check_quotes(column, layout)
+        # Joined files have several byte-order marks.
+        column = pc.utf8_normalize(pc.replace_substring(column, "\ufeff", ""), "NFC")
+    column = pc.utf8_trim_whitespace(column)
+    return pc.if_else(pc.equal(column, ""), None, column)
 
 
 def _check_quotes(labels: Any, layout: Layout) -> None:

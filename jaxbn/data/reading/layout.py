@@ -2,12 +2,14 @@
 
 import csv
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 from jaxbn.data.names import cleaned
+from jaxbn.data.reading.cells import Content
 from jaxbn.errors import InputError, listed, warn
 
 Record: TypeAlias = list[str]
@@ -36,11 +38,11 @@ def records_in(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def find_layout(content: bytes, separator: str | None, header_row: int | None) -> Layout:
+def find_layout(content: Content, separator: str | None, header_row: int | None) -> Layout:
     lines = content[:_HEAD_BYTES].splitlines(keepends=True)
     lines = lines[:-1] if len(content) > _HEAD_BYTES else lines
     skipped = max((header_row or 0) - 1, 0)
-    texts = [line.decode() for line in lines[skipped : skipped + 50 * _HEAD_RECORDS]]
+    texts = [line.decode("utf-8-sig") for line in lines[skipped : skipped + 50 * _HEAD_RECORDS]]
     separator = separator or _find_separator(texts)
     records, spans = _head(texts, separator)
     if not records:
@@ -53,7 +55,8 @@ def find_layout(content: bytes, separator: str | None, header_row: int | None) -
     line = skipped + spans[start][has_header]
     header, sample = (first, below) if has_header else (None, [first, *below])
     width = max(map(len, [*sample, first[: _extent(first)]]))
-    return Layout(separator, header, sample, width, sum(map(len, lines[:line])), line)
+    first_byte = sum(map(len, lines[:line])) or len(BOM_UTF8) * content[:3].count(BOM_UTF8)
+    return Layout(separator, header, sample, width, first_byte, line)
 
 
 def _head(lines: list[str], separator: str) -> _Head:

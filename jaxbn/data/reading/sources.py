@@ -3,7 +3,6 @@
 import io
 import os
 import sys
-from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -50,7 +49,7 @@ def load(data: Data, options: TableOptions) -> Cells:
 
 def _frame_cells(frame: pd.DataFrame) -> Cells:
     check_size(*frame.shape)
-    names: list[Hashable] = frame.columns.tolist()
+    names = frame.columns.tolist()
     return Cells.of(names, [column.array for _, column in frame.items()], index=frame.index)
 
 
@@ -78,7 +77,7 @@ def _parse(source: Any, options: TableOptions) -> Cells:
         ("Parquet", b"PAR1", read_parquet),
         ("Arrow", b"ARROW1", read_feather),
     ):
-        if content.startswith(mark) and b"\0" in content:
+        if content[: len(mark)] == mark and content.find(b"\0") > 0:
             _refuse(options, kind, *_TEXT_OPTIONS, "header_row", "sheet")
             return read(pa.py_buffer(content))
     if is_workbook(content):

@@ -1,10 +1,10 @@
 """The bytes of a file, out of any compression, and text as UTF-8."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
+import mmap
 import re
 import zipfile
 import zlib
@@ -15,6 +15,7 @@ from typing import Any
 import pyarrow as pa
 
 from jaxbn.data.limits import check_bytes
+from jaxbn.data.reading.cells import Content
 from jaxbn.data.reading.workbook import ZIP, is_workbook
 from jaxbn.errors import InputError, listed, warn
 
@@ -23,6 +24,7 @@ _USUAL_ENCODINGS = (
     "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "gb18030", "big5", "cp932",
     "cp949",
 )  # fmt: skip
+_WORTH_MAPPING = 2**24
 _FOREIGN_WORD = re.compile(r"\w{0,20}[^\0-\x7f]\w{0,20}")
 
 
@@ -44,14 +46,15 @@ _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
 }
 
 
-def unpacked(source: Any) -> bytes:
+def unpacked(source: Any) -> Content:
     """Of a path or an open file."""
-    if isinstance(source, Path) and source.is_file():
-        check_bytes(source.stat().st_size)
-        content = source.read_bytes()
-    elif isinstance(source, Path):
-        with source.open("rb") as pipe:
-            content = _all_of(pipe)
+    if isinstance(source, Path):
+        with source.open("rb") as file:
+            check_bytes(size := source.stat().st_size)
+            is_large = size > _WORTH_MAPPING
+            content = (
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_large else _all_of(file)
+            )
     else:
         content = _all_of(source)
     try:
@@ -71,17 +74,17 @@ def _all_of(stream: Any) -> bytes:
     return content.getvalue()
 
 
-def as_utf8(content: bytes, encoding: str | None) -> bytes:
-    """Without byte-order marks, of which joined files have several."""
+def as_utf8(content: Content, encoding: str | None) -> Content:
     if encoding is None and _is_utf8(content):
-        return content.replace(codecs.BOM_UTF8, b"")
+        return content
     import chardet
 
+    content = bytes(content)
     found = encoding or chardet.detect(
         content, max_bytes=len(content), include_encodings=_USUAL_ENCODINGS, prefer_superset=True
     )["encoding"]  # fmt: skip
     try:
-        text = content.decode(found or "utf-8").replace("\ufeff", "")
+        text = content.decode(found or "utf-8")
     except UnicodeError as error:
         raise InputError(f"it is not text, or needs the option `encoding`: {error}") from None
     if "\0" in text:
@@ -93,10 +96,10 @@ def as_utf8(content: bytes, encoding: str | None) -> bytes:
     return text.encode()
 
 
-def _is_utf8(content: bytes) -> bool:
+def _is_utf8(content: Content) -> bool:
     ends = pa.array([0, len(content)], pa.int64()).buffers()[1]
     try:
         pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(content)).validate(full=True)
     except pa.ArrowInvalid:
         return False
-    return b"\0" not in content
+    return content.find(b"\0") < 0

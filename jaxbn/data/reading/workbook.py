@@ -9,6 +9,7 @@ from typing import Any
 
 from jaxbn.data.limits import check_bytes, check_size
 from jaxbn.data.names import Names
+from jaxbn.data.reading.cells import Content
 from jaxbn.errors import InputError, listed, warn
 
 ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -16,15 +17,15 @@ _OPEN_DOCUMENT = b"application/vnd.oasis.opendocument"
 _MAIN_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
-def is_workbook(content: bytes) -> bool:
-    if not (content.startswith(ZIP) and zipfile.is_zipfile(io.BytesIO(content))):
-        return content.startswith(_OLD_EXCEL)
+def is_workbook(content: Content) -> bool:
+    if not (content[:4] == ZIP and zipfile.is_zipfile(io.BytesIO(content))):
+        return content[:4] == _OLD_EXCEL
     parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
     check_bytes(sum(part.file_size for part in parts))
     return any(part.filename in _MAIN_PARTS for part in parts)
 
 
-def read_sheet(content: bytes, wish: str | None) -> bytes:
+def read_sheet(content: Content, wish: str | None) -> bytes:
     import python_calamine as calamine
 
     try:
