@@ -117,6 +117,8 @@ def in_german(text):
         ("{:,.2f}".format, ","),
         ("${:,.2f}".format, "\t"),
         ("{:.2f}%".format, ","),
+        (lambda x: f"(${900 - x:.2f})" if x < 900 else f"${x - 900:,.2f}", ","),
+        (lambda x: f"{x:,.2f}".replace(",", "\u202f").replace(".", ","), ";"),
         (lambda x: in_german(f"{x:.2f}"), ";"),
         (lambda x: in_german(f"{x:.2f}"), ","),
         (lambda x: in_german(f"{x:,.2f} €"), ";"),
@@ -153,7 +155,7 @@ def test_ratings_in_half_stars_are_labels():
     assert encode(pd.DataFrame({"x": np.tile(np.arange(11) / 2, 5)})).states == 11
 
 
-@pytest.mark.parametrize("odd", ["({}.5)", "{}.5 kg"])
+@pytest.mark.parametrize("odd", ["<{}.5", "{}.5 kg"])
 def test_measurements_among_many_texts_are_refused(odd):
     column = [f"{i}.5" for i in range(40)] + [odd.format(i) for i in range(5)]
     with pytest.raises(jaxbn.InputError, match=re.escape(f"holds '{odd.format(0)}'")):
@@ -239,10 +241,12 @@ def test_labels_spelt_almost_alike_stay_apart_with_a_notice(pair):
     assert encode(pd.DataFrame({"x": pair * 2}), states={"x": pair}).codes.tolist() == [[0, 1] * 2]
 
 
-def test_a_row_of_units_gets_a_notice(tmp_path):
-    text = BASE.to_csv(index=False).replace("\n", "\nmm,l,%,side\n", 1)
+def test_a_row_of_units_is_skipped_in_a_file_and_pointed_out_in_a_frame(tmp_path):
+    path = written(tmp_path, LITRES.to_csv(index=False).replace("\n", "\n,,,,l\n", 1))
+    with pytest.warns(jaxbn.JaxbnWarning, match="under the table: 'l'"):
+        assert encode(path, bins={"litres": 2}).rows == 80
     with pytest.warns(jaxbn.JaxbnWarning, match="first row is unlike all others"):
-        encode(written(tmp_path, text))
+        encode(pd.concat([pd.DataFrame([["mm", "l", "%", "side"]], columns=BASE.columns), BASE]))
 
 
 @ignore_notices

@@ -70,6 +70,7 @@ def test_ways_of_saving_give_the_clean_table(tmp_path, form):
         ("Causes,,Effects,\n" + CLEAN, "above the header: 'Causes"),
         ("sep=;\n" + CLEAN.replace(",", ";"), "above the header: 'sep='"),
         (CLEAN + "\nSource: my diary\n* estimated,,,\n", "under the table: .*'Source: my diary'"),
+        (CLEAN.replace("\n", "\nRain?,Hose?,Wet?,\nmm,l,%,side\n", 1), "'Rain.*', 'mm l % side'"),
         (CLEAN + "Total,80,80,80\n", "under the table: 'Total'"),
         ("\n".join([HEADER, *ROWS[:9], "# June", *ROWS[9:]]), "under the table: '# June'"),
         ("\n".join([HEADER, *ROWS[:40], "\ufeff" + HEADER, *ROWS[40:]]), "header is repeated"),

@@ -128,12 +128,11 @@ def _table(rows: _Rows, declared: Mapping[Hashable, Any], missing: str, **about:
         is_settled = column.labels and missing != "state"
         columns[name] = column if is_settled else with_missing_state(column)
     labels = [labels for _, labels in columns.values()]
-    dtype = np.min_scalar_type(max(map(len, labels)))
-    codes = np.stack([codes for codes, _ in columns.values()], dtype=dtype, casting="unsafe")
-    gaps = masks = None
+    parts, gaps, masks = [codes for codes, _ in columns.values()], None, None
     if with_gaps(columns):
-        gaps = np.stack([codes < 0 for codes, _ in columns.values()])
-        codes[gaps] = 0
+        gaps = np.stack([codes < 0 for codes in parts])
+        parts = [codes + own for codes, own in zip(parts, gaps, strict=True)]
+    codes = np.stack(parts, dtype=np.min_scalar_type(max(map(len, labels))), casting="unsafe")
     if any(name in columns and rows.any() for name, rows in set_rows.items()):
         never = np.zeros(codes.shape[1], bool)
         masks = ~np.stack([set_rows.get(name, never) for name in columns])

@@ -13,7 +13,12 @@ from jaxbn.data.reading.cells import CellArray
 Numbers = Float64[np.ndarray, "cell"]
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
-_ORNAMENTS = "^[$€£¥] ?| ?[$€£¥%]$|[\u00a0\u202f]"
+_RESPELLINGS = (
+    ("\u2212", "-"),
+    (r"^\((.*)\)$|^(.*\d)-$", r"-\1\2"),  # as accounts write a loss
+    (r"^(-?)[$€£¥] ?| ?[$€£¥%]$", r"\1"),
+    (r"(\d) (\d{3})(?: (\d{3}))?", r"\1\2\3"),
+)
 _COMMA_GROUPS = r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
 _POINT_GROUPS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
 
@@ -56,10 +61,10 @@ def _in_plain_form(texts: Any, decimal: str | None) -> Any:
     def any_has(pattern: str, among: Any) -> bool:
         return bool(pc.any(pc.match_substring_regex(among, pattern)).as_py())
 
-    if any_has("[$€£¥%\u00a0\u202f\u2212]", texts):
-        texts = pc.replace_substring(
-            pc.replace_substring_regex(texts, _ORNAMENTS, ""), "\u2212", "-"
-        )
+    if any_has(r"[$%(]|-$|[^\0-\x7f]", texts):
+        texts = pc.utf8_normalize(texts, "NFKC")
+        for pattern, plain in _RESPELLINGS:
+            texts = pc.replace_substring_regex(texts, pattern, plain)
     commas = texts.filter(pc.match_substring(texts, ","))
     if len(commas) == 0:
         return texts

@@ -16,7 +16,7 @@ Record: TypeAlias = list[str]
 
 SEPARATORS = "\t;|,"  # on a tie the first wins: commas are the likeliest within cells
 _HEAD_BYTES, _HEAD_RECORDS = 2**22, 200
-_NUMERIC = re.compile(r"[\d\s.,+-]*\d[\d\s.,+-]*([eE][+-]?\d+)?")
+NUMERIC = re.compile(r"[\d\s.,+-]*\d[\d\s.,+-]*([eE][+-]?\d+)?")
 _DECIMAL = re.compile(r"[+-]?\d*[.,]\d+([eE][+-]?\d+)?")
 
 
@@ -97,7 +97,7 @@ def _first_of_table(records: list[Record]) -> int:
     start = next(i for i, record in enumerate(records) if _extent(record) > width // 2)
     for place, record in enumerate(records[start + 1 : start + 20], start + 1):
         is_fuller = sum(map(bool, record[1:])) > sum(map(bool, records[start][1:]))
-        if is_fuller and not any(map(_NUMERIC.fullmatch, record)):
+        if is_fuller and not any(map(NUMERIC.fullmatch, record)):
             votes = _likeness_to_data(record, records[place + 1 :])
             if 3 * sum(votes) < len(votes):
                 return place
@@ -110,7 +110,7 @@ def _is_header(first: Record, below: list[Record], titles: list[Record]) -> bool
     others = [row for row in below if row != first]
     is_joined = is_rare(len(below) - len(others), len(below))  # files, each with its header
     votes = _likeness_to_data(first, others if is_joined else below) or [False]
-    if 4 * sum(votes) <= 3 * len(votes) and not (titles and all(map(_NUMERIC.fullmatch, first))):
+    if 4 * sum(votes) <= 3 * len(votes) and not (titles and all(map(NUMERIC.fullmatch, first))):
         return True
     names = [name for name in first if name]
     decimals = [float(name.replace(",", ".")) for name in names if _DECIMAL.fullmatch(name)]
@@ -136,7 +136,7 @@ def _likeness_to_data(record: Record, below: list[Record]) -> list[bool]:
         is_ticked = column == {cell, ""}  # surveys mark a choice with its column's name
         if cell and not is_ticked and (_DECIMAL.fullmatch(cell) or cell in column):
             votes.append(True)
-        elif cell and not (_NUMERIC.fullmatch(cell) and 2 * len(column) > len(below)):
+        elif cell and not (NUMERIC.fullmatch(cell) and 2 * len(column) > len(below)):
             votes.append(False)
     return votes
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from jaxtyping import Bool
 
-from jaxbn.data.reading.layout import Record, is_rare
+from jaxbn.data.reading.layout import NUMERIC, Record, is_rare
 from jaxbn.errors import InputError, listed, warn
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|合计|总计) ?:?", re.IGNORECASE)
@@ -16,11 +16,11 @@ _RULE = re.compile(r":?-{3,}:?")
 _REMARK = re.compile(
     r"^[*#(`\x1a]|[:\uff1a=]|\w \w|^[^\0-\x7f]{4}"
 )  # unlike a lone label or number
-_MOST_FOOTNOTES = 20
+_MOST_SUBHEADINGS, _MOST_FOOTNOTES, _ROWS_TO_COMPARE = 3, 20, 30
 
 
 def without_notes(header: Record | None, columns: list[Any]) -> list[Any]:
-    """Without empty rows, repeated headers, comments, and notes or totals under the table."""
+    """Without empty rows, repeated headers, units, comments, and notes or totals at the end."""
     rows, width = len(columns[0]), sum(column.null_count < len(column) for column in columns)
     filled = np.full(rows, len(columns), np.int16)
     for column in columns:
@@ -36,6 +36,11 @@ def without_notes(header: Record | None, columns: list[Any]) -> list[Any]:
     is_comment = pc.match_substring_regex(firsts, "^#[# ]").fill_null(False)
     keep[comments[is_comment.to_numpy()]] = False
     notes = firsts.filter(is_comment).to_pylist()
+    for row in np.flatnonzero(keep[:100])[:_MOST_SUBHEADINGS].tolist():
+        if not (subheading := _subheading(columns, row)):
+            break
+        keep[row] = False
+        notes.append(subheading)
     for row in np.flatnonzero(keep)[: -_MOST_FOOTNOTES - 1 : -1].tolist():
         if not (note := _footnote(columns, row, is_short=2 * filled[row] <= width)):
             break
@@ -65,6 +70,24 @@ def _starts_with_rule(columns: list[Any]) -> bool:
     """Markdown has a row of dashes under the names."""
     cells = (column[0].as_py() for column in columns if len(column))
     return all(_RULE.fullmatch(cell) for cell in cells if cell)
+
+
+def _subheading(columns: list[Any], row: int) -> str | None:
+    """The text of a row of units or questions: words that are seen nowhere else, above numbers or
+    above several columns of few labels.
+    """
+    filled = [column for column in columns if column[row].is_valid]
+    if len(filled[0]) < _ROWS_TO_COMPARE or len(columns) < 2:
+        return None
+    words, surprises = [], 0
+    for column in filled:
+        word, *below = column[row : row + _ROWS_TO_COMPARE].drop_null().to_pylist()
+        if NUMERIC.fullmatch(word) or word in below or _equals(column, word).sum() > 1:
+            return None
+        words.append(word)
+        is_numbers = all(map(NUMERIC.fullmatch, below[_MOST_SUBHEADINGS:] or [""]))
+        surprises += 3 * is_numbers or 0 < 4 * len(set(below)) <= len(below)
+    return " ".join(words)[:60] if surprises >= 3 else None
 
 
 def _footnote(columns: list[Any], row: int, is_short: bool) -> str | None:
