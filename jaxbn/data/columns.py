@@ -84,8 +84,8 @@ def _factorize_arrow(cells: Any) -> Column:
     order = order[np.asarray(is_value)[order]]
     state = np.full(len(values), -1, smallest_codes(len(values)))
     state[order] = np.arange(len(order))
-    indices = cells.indices.cast(pa.int32())
-    codes = recoded(np.asarray(indices.fill_null(-1) if indices.null_count else indices), state)
+    codes = pa.array(state).take(cells.indices)
+    codes = np.asarray(codes.fill_null(-1) if codes.null_count else codes)
     return without_unused(Column(codes, values.take(order).to_pylist()))
 
 

@@ -39,10 +39,9 @@ def records_in(lines: Iterable[str], separator: str) -> Any:
 
 
 def find_layout(content: Content, separator: str | None, header_row: int | None) -> Layout:
-    lines = content[:_HEAD_BYTES].splitlines(keepends=True)
-    lines = lines[:-1] if len(content) > _HEAD_BYTES else lines
     skipped = max((header_row or 0) - 1, 0)
-    texts = [line.decode("utf-8-sig") for line in lines[skipped : skipped + 50 * _HEAD_RECORDS]]
+    lines = _first_lines(content, skipped + 5 * _HEAD_RECORDS)
+    texts = [line.decode("utf-8-sig") for line in lines[skipped:]]
     separator = separator or _find_separator(texts)
     records, spans = _head(texts, separator)
     if not records:
@@ -57,6 +56,15 @@ def find_layout(content: Content, separator: str | None, header_row: int | None)
     width = max(map(len, [*sample, first[: _extent(first)]]))
     first_byte = sum(map(len, lines[:line])) or len(BOM_UTF8) * content[:3].count(BOM_UTF8)
     return Layout(separator, header, sample, width, first_byte, line)
+
+
+def _first_lines(content: Content, count: int) -> list[bytes]:
+    """Whole lines, with their ends."""
+    for size in (_HEAD_BYTES >> 4, _HEAD_BYTES):
+        lines = content[:size].splitlines(keepends=True)[: -1 if len(content) > size else None]
+        if len(lines) >= count:
+            break
+    return lines[:count]
 
 
 def _head(lines: list[str], separator: str) -> _Head:

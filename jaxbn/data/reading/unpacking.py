@@ -12,11 +12,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from jaxbn.data.limits import check_bytes
 from jaxbn.data.reading.cells import Content
 from jaxbn.data.reading.workbook import ZIP, is_workbook
+from jaxbn.data.threads import each
 from jaxbn.errors import InputError, listed, warn
 
 # Among all encodings, a few accented letters are too often taken for those of a rarer one.
@@ -97,6 +99,9 @@ def as_utf8(content: Content, encoding: str | None) -> Content:
 
 
 def _is_utf8(content: Content) -> bool:
+    blocks = np.array_split(np.frombuffer(content, np.int8), 1 + len(content) // _WORTH_MAPPING)
+    if all(each(lambda block: block.min(initial=1) > 0, blocks, len(content) >> 10)):
+        return True  # ASCII, which is several times quicker to check
     ends = pa.array([0, len(content)], pa.int64()).buffers()[1]
     try:
         pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(content)).validate(full=True)
