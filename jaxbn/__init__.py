@@ -8,11 +8,19 @@ from jaxbn.version import __version__
 
 if TYPE_CHECKING:
     from jaxbn import operators, scores
-    from jaxbn.api import learn, score
+    from jaxbn.api import learn
+    from jaxbn.confidence.settings import Bootstrap
     from jaxbn.data.inspection import inspect
     from jaxbn.estimator import StructureLearner
     from jaxbn.experiments.networks import load_network
+    from jaxbn.exports.drawing import plot
+    from jaxbn.exports.saving import save
+    from jaxbn.fitting import log_likelihood
+    from jaxbn.given_graph import fit, score
+    from jaxbn.graphs.graph import Graph
     from jaxbn.graphs.metrics import compare
+    from jaxbn.graphs.network import Network
+    from jaxbn.loading import load
     from jaxbn.methods.aesl_ga import AESLGA
     from jaxbn.methods.cgasa import CGASA
     from jaxbn.methods.dm_gabn import DMGABN
@@ -57,7 +65,15 @@ _HOMES = {
     "StructureLearner": "estimator",
     "learn": "api",
     "load_network": "experiments.networks",
-    "score": "api",
+    "score": "given_graph",
+    "fit": "given_graph",
+    "Bootstrap": "confidence.settings",
+    "Graph": "graphs.graph",
+    "Network": "graphs.network",
+    "load": "loading",
+    "log_likelihood": "fitting",
+    "plot": "exports.drawing",
+    "save": "exports.saving",
 }
 
 __all__ = [
@@ -71,23 +87,31 @@ __all__ = [
     "PSX",
     "SA",
     "SIGA",
+    "Bootstrap",
     "Exact",
     "GeneticAlgorithm",
+    "Graph",
     "HybridSLA",
     "InputError",
     "InterIAMB",
     "JaxbnWarning",
     "Memetic",
+    "Network",
     "Result",
     "SaiyanH",
     "StructureLearner",
     "Tabu",
     "__version__",
     "compare",
+    "fit",
     "inspect",
     "learn",
+    "load",
     "load_network",
+    "log_likelihood",
     "operators",
+    "plot",
+    "save",
     "score",
     "scores",
 ]

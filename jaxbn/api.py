@@ -1,30 +1,39 @@
-"""The two calls that most users need: learn a graph, and score one."""
+"""Learning a graph from a table."""
 
 import math
+import os
 from collections.abc import Hashable, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from jaxbn import provenance
+from jaxbn.confidence.estimate import estimate_confidence
+from jaxbn.confidence.replicates import Replicator
+from jaxbn.confidence.settings import Bootstrap, resolve_bootstrap
 from jaxbn.data.encoding import encode
+from jaxbn.data.inspection import about
 from jaxbn.data.names import Names
-from jaxbn.data.options import OTHER_COLUMNS, TableOptions
+from jaxbn.data.options import TableOptions
 from jaxbn.data.reading.sources import Data
 from jaxbn.data.table import Edge
 from jaxbn.devices import advice_on_memory, choose_device
-from jaxbn.errors import InputError, check_number, check_whole
+from jaxbn.errors import InputError, as_list, check_number, check_whole, noting_warnings
+from jaxbn.exports.saving import ENDINGS, check_export
+from jaxbn.files import check_output
+from jaxbn.fitting import counts_for, without_identifiers
 from jaxbn.graphs.dag import check_acyclic
-from jaxbn.graphs.equivalence import reversible_arcs
 from jaxbn.methods.annealing import Annealing
 from jaxbn.methods.registry import DEFAULT_METHOD, resolve_method, settings_of
 from jaxbn.methods.structural_em import completed
 from jaxbn.result import Result
 from jaxbn.scores import BIC, AnyScore, resolve_score
-from jaxbn.scoring.scorer import Scorer
+from jaxbn.scoring.losses import score_losses
 from jaxbn.search.clock import Clock
-from jaxbn.search.constraints import rules_for
-from jaxbn.search.knowledge import Knowledge, arcs_in, gather, record_of
-from jaxbn.search.loop import Callback, Method, search
+from jaxbn.search.constraints import Rules, rules_for
+from jaxbn.search.knowledge import Knowledge, gather, record_of
+from jaxbn.search.loop import Callback, Method, Outcome, search
 from jaxbn.search.problem import Problem
 
 
@@ -44,6 +53,8 @@ def learn(
     parent_caps: Mapping[Any, int] | None = None,
     start: Any = None,
     knowledge: Any = None,
+    bootstrap: int | Bootstrap | Mapping[str, Any] | None = None,
+    for_files: Iterable[str | os.PathLike[str]] = (),
     device: str | None = None,
     progress: bool | None = None,
     callback: Callback | None = None,
@@ -67,6 +78,8 @@ def learn(
         start: a graph to improve on: pairs, anything with `edges`, or the path of a result.
         knowledge: any of the six above and `max_parents`, as a dict, the path of a TOML file, or
             pgmpy's `ExpertKnowledge`.
+        bootstrap: how many replicates estimate each arc's confidence, or `Bootstrap` settings.
+        for_files: where the result will be saved. What could not be written is refused now.
         device: "cpu", "gpu" or "gpu:N". None leaves the choice to JAX.
         progress: whether to show a progress bar. None shows it on a terminal.
         callback: called after each generation; a true return value ends the search.
@@ -80,7 +93,9 @@ def learn(
     if time_limit is not None:
         check_number("time_limit", time_limit, 0)
         time_limit = None if time_limit == math.inf else float(time_limit)
-    clock = Clock(time_limit)
+    bootstrap = resolve_bootstrap(bootstrap)
+    # The replicates get the other half.
+    clock = Clock(time_limit / 2 if time_limit and bootstrap else time_limit)
     method = resolve_method(method)
     score = resolve_score(method.default_score if score is None else score)
     check_whole("seed", seed, 0, 2**53)
@@ -99,44 +114,82 @@ def learn(
     )
     _check_obeyed(method, known, options)
     chosen = choose_device(device)
-    observed = encode(data, options)
+    paths = [Path(path).expanduser() for path in as_list("for_files", for_files)]
+    for path in paths:
+        check_output(path, ENDINGS, sources=(data, knowledge))
+    with noting_warnings() as notices:
+        observed = encode(data, options)
     if isinstance(method, Annealing):
         method = method.sized_for(observed.nodes)
     if not isinstance(start, Result):  # which may have columns without arcs that are now left out
         list(map(Names(observed.names).place, getattr(start, "nodes", ())))
     rules = rules_for(observed, known, method.default_max_parents)
+    if paths:
+        labels = without_identifiers(observed, rules.required).labels
+        for path in paths:
+            check_export(path, dict(zip(observed.names, labels, strict=True)))
 
+    seed, confidence = int(seed), None
     with clock.noting_compilations():
-        table = completed(observed, int(seed), chosen, clock, progress)
+        table = completed(observed, seed, chosen, clock, progress)
         problem = Problem.build(
             table, score, rules.limits, rules.start, chosen, clock, method.population or 1
         )
-        outcome = search(method, problem, int(seed), callback, progress)
-    edges = table.edges(outcome.graph)
-    check_acyclic(edges, "the arcs that the method's repair left")
-    bic = outcome.score
-    if score != BIC():
-        with chosen.active():
-            bic = problem.scorer.graph(outcome.graph, BIC().build(table, rules.required))
+        outcome = search(method, problem, seed, callback, progress)
+        check_acyclic(table.edges(outcome.graph), "the arcs that the method's repair left")
+        if bootstrap:
+            clock.limit = time_limit
+            replicator = Replicator(bootstrap, method, score, rules, chosen, clock)
+            confidence = estimate_confidence(replicator, observed, table, seed, progress)
+    with chosen.active():
+        if bootstrap and bootstrap.consensus and confidence:
+            graph = table.adjacency(confidence.edges)
+            outcome = outcome._replace(graph=graph, score=problem.scorer.graph(graph), proof=None)
+        findings = _findings(outcome, problem, rules)
+
+    asked = {"time_limit": time_limit, **record_of(known, table), **options.record()}
+    call = {"method": method, "score": score, "seed": seed, **asked, "bootstrap": bootstrap}
+    file = provenance.file_name(data)
+    labels = list(map(list, findings["table"].labels))
     return Result(
-        edges=edges,
-        undirected=table.edges(reversible_arcs(table, outcome.graph, rules.one_way)),
-        score=outcome.score,
+        **findings,
         score_name=score.name,
         score_settings=settings_of(score),
-        bic=bic,
-        proof=outcome.proof,
-        history=pd.DataFrame(outcome.history),
         method=method.name,
         settings=settings_of(method),
-        seed=int(seed),
-        options={"time_limit": time_limit, **record_of(known, table), **options.record()},
-        stop_reason=outcome.stop_reason,
+        seed=seed,
+        options=asked | {"bootstrap": bootstrap and settings_of(bootstrap)},
+        code=provenance.code_for(file, call),
+        stop_reason="interrupted" if clock.interrupt.is_set() else outcome.stop_reason,
         seconds=clock.seconds,
         device=chosen.name,
-        observed=observed,
-        table=table,
+        data=about(observed) | {"labels": labels, "file": file, "notices": notices},
+        versions=dict(provenance.versions()),
+        confidence=confidence,
     )
+
+
+def _findings(outcome: Outcome, problem: Problem, rules: Rules) -> dict[str, Any]:
+    """The parts of a result that follow from its graph."""
+    graph, scorer, runners_up = outcome.graph, problem.scorer, outcome.runners_up
+    bic = outcome.score
+    if problem.score != BIC():
+        bic = scorer.graph(graph, BIC().build(problem.table, rules.required))
+    if outcome.last_population:
+        runners_up.offer_population(outcome.last_population(), problem)
+    own, *others = runners_up.classes((outcome.score, graph.view), problem, rules.one_way)
+    table = without_identifiers(problem.table, graph)
+    return {
+        **own._asdict(),
+        "nodes": list(table.names),
+        "bic": bic,
+        "proof": outcome.proof,
+        "history": pd.DataFrame(outcome.history),
+        "score_losses": score_losses(scorer, graph),
+        "alternatives": others,
+        "counts": counts_for(table, graph),
+        "table": table,
+    }
 
 
 def _check_obeyed(method: Method, known: Knowledge, options: TableOptions) -> None:
@@ -144,32 +197,3 @@ def _check_obeyed(method: Method, known: Knowledge, options: TableOptions) -> No
     for option in method.refuses:
         if given[option] is not None:
             raise InputError(f"the method {method.name!r} takes no {option}; 'memetic' does")
-
-
-@advice_on_memory()
-def score(
-    data: Data,
-    edges: Iterable[Edge] | Result,
-    score: AnyScore = "bic",
-    *,
-    seed: int = 0,
-    device: str | None = None,
-    **table_options: Any,
-) -> float:
-    """The score of the DAG with these (parent, child) arcs; higher is better.
-
-    A result gives its arcs, and its cut points unless `bins` is set. The seed fixes how missing
-    cells are filled in. The other arguments are those of `learn`.
-    """
-    score = resolve_score(score)
-    check_whole("seed", seed, 0, 2**53)
-    chosen = choose_device(device)
-    if isinstance(edges, Result):
-        table_options = {"bins": edges.cut_points | {OTHER_COLUMNS: 0}} | table_options
-    table = encode(data, TableOptions.of(**table_options))
-    graph = table.adjacency(arcs_in(edges))
-    check_acyclic(table.edges(graph), "the arcs")
-    table = completed(table, int(seed), chosen, Clock(None), progress=False)
-    with chosen.active():
-        scorer = Scorer(table, score.build(table, graph), chosen, 1, int(graph.sum(0).max()))
-        return scorer.graph(graph)

@@ -4,7 +4,9 @@ import dataclasses
 import difflib
 import math
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -19,7 +21,23 @@ class JaxbnWarning(UserWarning):
     """Something about the data or the machine that may not be what the user meant."""
 
 
+_notices: ContextVar[list[str] | None] = ContextVar("notices", default=None)
+
+
+@contextmanager
+def noting_warnings() -> Iterator[list[str]]:
+    """A list that gains each message. The warnings are given all the same."""
+    notices: list[str] = []
+    token = _notices.set(notices)
+    try:
+        yield notices
+    finally:
+        _notices.reset(token)
+
+
 def warn(message: str) -> None:
+    if (notices := _notices.get()) is not None:
+        notices.append(message)
     warnings.warn(message, JaxbnWarning, stacklevel=2)
 
 

@@ -2,19 +2,20 @@
 
 import os
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from jaxbn.errors import InputError
 
 
-def check_output(path: Path, endings: Sequence[str], source: Path | None = None) -> None:
+def check_output(path: Path, endings: Sequence[str], sources: Iterable[object] = ()) -> None:
     """Refuse, before any work is done, a path that cannot or must not be written."""
-    if source is not None and path.exists() and source.exists() and path.samefile(source):
+    inputs = (Path(source).expanduser() for source in sources if isinstance(source, str | Path))
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
         raise InputError(f"cannot write {path}: it is the input")
     if not path.name.lower().endswith(tuple(endings)):
-        raise InputError(f"cannot write {path}: the name must end in {' or '.join(endings)}")
+        raise InputError(f"cannot write {path}: the name must end in one of {', '.join(endings)}")
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
     if not path.parent.is_dir():

@@ -1,129 +1,190 @@
-"""What a run found, and its JSON file."""
+"""What a run found."""
 
 import os
-import platform
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from jaxbn import fitting
+from jaxbn.confidence.strengths import Confidence
 from jaxbn.data.inspection import shown, size_in_words
 from jaxbn.data.new_data import in_states_of
-from jaxbn.data.options import TableOptions
 from jaxbn.data.reading.sources import Data
 from jaxbn.data.table import Edge, Table
-from jaxbn.graphs.fitting import fit_pgmpy
-from jaxbn.graphs.result_file import write_record
+from jaxbn.errors import InputError
+from jaxbn.exports import curves, drawing, saving
+from jaxbn.exports.notebook import as_html
+from jaxbn.formats.registry import MODEL_STRING, as_text
+from jaxbn.graphs.graph import Structure, as_graph
+from jaxbn.graphs.network import Network
+from jaxbn.scoring.tables import Counts
 from jaxbn.search.loop import Proof
-from jaxbn.version import __version__
+from jaxbn.search.runners_up import Alternative
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Result:
-    """A learned graph, with all that is needed to repeat the run."""
+class Result(Structure):
+    """A learned graph, with all that is needed to judge it, use it and repeat the run."""
 
+    nodes: list[Any] = field(repr=False)
     edges: list[Edge]
     undirected: list[Edge]  # those of the edges whose direction nothing decides
     score: float
     score_name: str
+    score_settings: dict[str, Any] = field(repr=False)
     bic: float  # whatever the score, so that runs can be compared
     proof: Proof | None  # from the method `exact`
     method: str
+    settings: dict[str, Any] = field(repr=False)  # the method's
     seed: int
+    options: dict[str, Any] = field(repr=False)  # the other arguments of `learn`
+    code: str | None = field(repr=False)  # Python that repeats the run
     stop_reason: str
     seconds: float
     device: str
+    data: dict[str, Any] = field(repr=False)  # how the table was read
+    versions: dict[str, str] = field(repr=False)
     history: pd.DataFrame = field(repr=False)
-    settings: dict[str, Any] = field(repr=False)  # the method's
-    score_settings: dict[str, Any] = field(repr=False)
-    options: dict[str, Any] = field(repr=False)  # the other arguments of `learn`
-    observed: Table = field(repr=False)
-    table: Table = field(repr=False)  # with any missing cells filled in
+    score_losses: list[float] | None = field(repr=False)  # for each of the edges
+    alternatives: list[Alternative] = field(repr=False)
+    confidence: Confidence | None
+    counts: list[Counts | None] = field(repr=False)  # for each node
+    table: Table = field(repr=False)  # with any missing cells filled in; without rows once loaded
 
     @property
-    def nodes(self) -> list[Hashable]:
-        return list(self.table.names)
+    def arcs(self) -> pd.DataFrame:
+        """A row for each of the edges, with all that is known of it."""
+        facts = self.facts_of_arcs()
+        ends = pd.DataFrame(list(facts), columns=["parent", "child"])
+        return ends.join(
+            pd.DataFrame(list(facts.values()), columns=None if facts else ["directed"])
+        )
+
+    def facts_of_arcs(self) -> dict[Edge, dict[str, Any]]:
+        undirected, facts = set(self.undirected), dict[Edge, dict[str, Any]]()
+        for place, arc in enumerate(self.edges):
+            facts[arc] = {"directed": arc not in undirected}
+            facts[arc] |= {"score_loss": self.score_losses[place]} if self.score_losses else {}
+            facts[arc] |= self.confidence.of(*arc) if self.confidence else {}
+        return facts
 
     @property
     def cut_points(self) -> dict[Hashable, list[float]]:
         """Of the columns that were cut into ranges. They can be given as `bins`."""
         return {name: list(cuts) for name, cuts in self.table.cut_points.items()}
 
-    def transform(self, data: Data, **table_options: Any) -> pd.DataFrame:
-        """New rows in this network's states: measurements are cut as they were for learning."""
-        own = {name: self.options[name] for name in ("na_values", "decimal")}
-        return in_states_of(self.table, data, TableOptions.of(**own | table_options))
+    def network(self, prior_rows: float = 1.0) -> Network:
+        """The graph with its tables, under a BDeu prior worth so many rows; 0 is no smoothing."""
+        self._check_labels()
+        return fitting.network_from(self.table, self.edges, self.counts, prior_rows)
 
     def to_pgmpy(self, prior_rows: float = 1.0) -> Any:
-        """A fitted `DiscreteBayesianNetwork` with every column as a node.
+        """A fitted `DiscreteBayesianNetwork` with every column as a node."""
+        return self.network(prior_rows).to_pgmpy()
 
-        The tables have a BDeu prior worth `prior_rows` rows; 0 gives maximum likelihood.
-        """
-        return fit_pgmpy(self.table, self.edges, prior_rows)
+    def sample(self, rows: int, seed: int = 0) -> pd.DataFrame:
+        """New rows from the network."""
+        return self.network().sample(rows, seed, shuffle=False)
 
-    def summary(self) -> str:
-        """The run and its arcs, as `jaxbn learn` prints them."""
-        last = self.history.iloc[-1]
-        joined = {node for edge in self.edges for node in edge}
+    def transform(self, data: Data, **reading: Any) -> pd.DataFrame:
+        """New rows in this network's states: measurements are cut as they were for learning."""
+        self._check_labels()
+        return in_states_of(self.table, data, self._reading | reading)
+
+    def log_likelihood(self, data: Data, per_row: bool = False, **reading: Any) -> Any:
+        """Of new rows, in all or as a Series."""
+        return fitting.log_likelihood(self.network(), data, per_row, **self._reading | reading)
+
+    @property
+    def _reading(self) -> dict[str, Any]:
+        return {name: self.options.get(name) for name in ("na_values", "decimal")}
+
+    def _check_labels(self) -> None:
+        if "labels" not in self.data:
+            raise InputError(
+                "this result was saved before results held labels and tables; "
+                "`jaxbn.fit(data, result)` makes them"
+            )
+
+    def model_string(self) -> str:
+        """For bnlearn's `model2network`."""
+        return as_text(MODEL_STRING, as_graph(self))
+
+    def plot(self, truth: Any = None) -> Any:
+        """A matplotlib figure of the graph, or of how it differs from the true one."""
+        return drawing.plot(self, truth)
+
+    def plot_convergence(self, by: str = "generation") -> Any:
+        """The scores by "generation", "evaluations" or "seconds"."""
+        return curves.plot_convergence(self.history, self.score_name, by)
+
+    def plot_diversity(self, by: str = "generation") -> Any:
+        return curves.plot_diversity(self.history, by)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """The ending chooses the format: .json, .html, .bif, .svg and others."""
+        saving.save(self, path)
+
+    def record(self) -> dict[str, Any]:
+        """All of it as plain data, as the JSON file has it."""
+        record = {name: value for name, value in vars(self).items() if name != "table"}
+        confidence = self.confidence and {
+            name: getattr(self.confidence, name)
+            for name in ("replicates", "threshold", "votes", "required", "most_parents")
+        }
+        record |= {
+            "proof": self.proof and self.proof._asdict(),
+            "history": self.history.to_dict("list"),
+            "alternatives": [other._asdict() for other in self.alternatives],
+            "confidence": confidence,
+            "counts": [None if own is None else own.tolist() for own in self.counts],
+        }
+        return {name: value for name, value in record.items() if value is not None}
+
+    def facts(self) -> dict[str, str]:
+        """The run in a few lines."""
+        last, arcs = self.history.iloc[-1], f"{len(self.edges):,}"
         facts = {
-            "data": size_in_words(self.observed),
+            "data": size_in_words(self.data),
             "method": f"{self.method}, seed {self.seed}",
             "device": self.device,
             "search": f"{last['generation']:,.0f} generations, {last['evaluations']:,.0f} graphs, "
             f"{self.seconds:.2f} s (stopped by: {self.stop_reason.replace('_', ' ')})",
             "score": f"{self._score_label()}: {self.score:.6f} (higher is better)",
             "BIC": f"{self.bic:.6f}",
-            **({"proof": _proof_text(self.proof)} if self.proof else {}),
-            "arcs": f"{len(self.edges):,}",
         }
-        lines = [f"{label:<8}{fact}" for label, fact in facts.items()]
-        lines += [f"  {shown(parent)} -> {shown(child)}" for parent, child in self.edges]
+        if self.proof:
+            facts["proof"] = _proof_text(self.proof)
+        if sure := self.confidence:
+            facts["agreed"] = (
+                f"{len(sure.edges):,} arcs in the consensus of {sure.replicates:,} replicates "
+                f"(strength over {sure.threshold:.3g})"
+            )
+        return facts | {"arcs": arcs}
+
+    def summary(self) -> str:
+        """The run and its arcs, as `jaxbn learn` prints them."""
+        lines = [f"{label:<8}{fact}" for label, fact in self.facts().items()]
+        for (parent, child), facts in self.facts_of_arcs().items():
+            notes = [f"strength {facts['strength']:.2f}"] if self.confidence else []
+            notes += ["or the other way"] * (not facts["directed"])
+            lines.append(
+                f"  {shown(parent)} -> {shown(child)}" + f"  ({', '.join(notes)})" * bool(notes)
+            )
+        joined = {node for edge in self.edges for node in edge}
         if alone := [shown(node) for node in self.nodes if node not in joined]:
             lines.append(f"without arcs: {', '.join(alone)}")
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        return as_html(self)
 
     def _score_label(self) -> str:
         numbers = {key: x for key, x in self.score_settings.items() if x and key != "function"}
         settings = ", ".join(f"{key.replace('_', ' ')} {x:g}" for key, x in numbers.items())
         return f"{self.score_name} ({settings})" if settings else self.score_name
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the result as JSON. It holds no row of the data."""
-        table = self.observed
-        record = {
-            "nodes": self.nodes,
-            "edges": self.edges,
-            "undirected": self.undirected,
-            "score": self.score,
-            "score_name": self.score_name,
-            "score_settings": self.score_settings,
-            "bic": self.bic,
-            **({"proof": self.proof._asdict()} if self.proof else {}),
-            "method": self.method,
-            "settings": self.settings,
-            "seed": self.seed,
-            "options": self.options,
-            "stop_reason": self.stop_reason,
-            "seconds": self.seconds,
-            "device": self.device,
-            "data": {
-                "sha256": table.fingerprint(),
-                "rows": int(table.row_weights.sum()),
-                "missing_cells": table.missing_cells,
-                "states": table.states.tolist(),
-                "cut_points": [table.cut_points.get(name) for name in table.names],
-            },
-            "versions": {
-                "jaxbn": __version__,
-                "python": platform.python_version(),
-                **{name: version(name) for name in ("jax", "jaxlib", "numpy", "pandas", "scipy")},
-            },
-            "history": self.history.to_dict("list"),
-        }
-        write_record(Path(path).expanduser(), record)
 
 
 def _proof_text(proof: Proof) -> str:

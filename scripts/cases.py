@@ -7,7 +7,8 @@ from typing import NamedTuple
 import pandas as pd
 
 import jaxbn
-from jaxbn.experiments.networks import Network, network_names
+from jaxbn.experiments.networks import network_names
+from jaxbn.graphs.network import Network
 
 Rows = Iterator[dict[str, str]]
 

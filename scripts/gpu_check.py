@@ -35,7 +35,7 @@ CPU_GENERATIONS = 10  # enough to compare the devices' paths, and to time a gene
 # A compiler may turn a division into a product, and `exp` differs between devices.
 INEXACT = (
     "associate", "_support_odds", "fitness", "standings", "cloud_rates", "linear_rates",
-    "even_chances", "consult_elite", "disputed_arc_chances",
+    "even_chances", "consult_elite", "disputed_arc_chances", "row_log_likelihoods",
 )  # fmt: skip
 # By their last argument.
 CHUNKED = ("score_families", "constrain", "count_extensions", "measure_lists", "walk")

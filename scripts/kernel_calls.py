@@ -51,7 +51,8 @@ def intercepting(functions: dict[str, Any], hook: Callable[..., Any]) -> Iterato
             return function(*arguments)
         return hook(name, function, *arguments)
 
-    importlib.import_module("jaxbn.api")
+    for name in ("jaxbn.api", "jaxbn.given_graph"):
+        importlib.import_module(name)
     modules = [module for name, module in sys.modules.items() if name.startswith("jaxbn")]
     with ExitStack() as stack:
         for module in modules:
@@ -80,6 +81,7 @@ def record_calls(
         for method in (jaxbn.MMHC(generations=0, most_given=2), jaxbn.SaiyanH(generations=0)):
             jaxbn.learn(data, method, device=device)
         jaxbn.score(data.mask(np.eye(*data.shape, dtype=bool)), [], device=device)
+        jaxbn.log_likelihood(jaxbn.fit(data, [], device=device), data, device=device)
         for score in scores:
             jaxbn.learn(data, jaxbn.Memetic(generations=6), score, device=device)
     # These run only inside other programs.

@@ -3,9 +3,9 @@
 import argparse
 import dataclasses
 import json
-from collections.abc import Hashable, Sequence
 from pathlib import Path
 
+from jaxbn.cli import graph_source
 from jaxbn.errors import InputError, listed
 
 _LABELS = {
@@ -24,31 +24,34 @@ _LABELS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    either = "a result (.json) or the name of a bundled network"
-    parser.add_argument("learned", metavar="LEARNED", help=either)
-    parser.add_argument("truth", metavar="TRUTH", help=either)
+    parser.add_argument("learned", metavar="LEARNED", help=graph_source.HELP)
+    parser.add_argument("truth", metavar="TRUTH", help=graph_source.HELP)
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE",
+        help="also draw the differences in this .svg, .png or .pdf file")  # fmt: skip
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from jaxbn.exports.saving import PICTURES, save_picture
+    from jaxbn.files import check_output
+    from jaxbn.graphs.graph import by_text
     from jaxbn.graphs.metrics import compare
 
-    (nodes, edges), (true_nodes, true_edges) = _graph(arguments.learned), _graph(arguments.truth)
-    if unshared := sorted(set(nodes) ^ set(true_nodes), key=str):
+    if arguments.output:
+        check_output(arguments.output, PICTURES)
+    # A picture shows strengths and open directions, which only the whole result has.
+    read = graph_source.whole if arguments.output else graph_source.structure
+    learned, truth = (
+        by_text(read(arguments.learned)),
+        by_text(graph_source.structure(arguments.truth)),
+    )
+    if unshared := sorted(set(learned.nodes) ^ set(truth.nodes)):
         raise InputError(f"the graphs have different nodes: only one has {listed(unshared)}")
-    figures = dataclasses.asdict(compare(edges, true_edges))
+    figures = dataclasses.asdict(compare(learned, truth))
+    if arguments.output:
+        save_picture(learned, arguments.output, truth)
     if arguments.json:
         print(json.dumps(figures))
     else:
         print("\n".join(f"{_LABELS[key]:<24}{round(value, 3)}" for key, value in figures.items()))
     return 0
-
-
-def _graph(source: str) -> tuple[Sequence[Hashable], Sequence[tuple[Hashable, Hashable]]]:
-    from jaxbn.experiments.networks import load_network
-    from jaxbn.graphs.result_file import read_graph
-
-    if Path(source).suffix or Path(source).is_file():
-        return read_graph(Path(source))
-    network = load_network(source)
-    return network.nodes, network.edges

@@ -1,7 +1,6 @@
 """Show how each column of a table will be read."""
 
 import argparse
-import unicodedata
 
 from jaxbn.cli import table_options
 from jaxbn.errors import listed
@@ -15,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from jaxbn.data.encoding import encode
-    from jaxbn.data.inspection import describe, shown, size_in_words
+    from jaxbn.data.inspection import about, describe, shown, size_in_words, width_of
     from jaxbn.data.options import TableOptions
 
     table = encode(arguments.data, TableOptions.of(**table_options.given(arguments)))
@@ -26,15 +25,11 @@ def run(arguments: argparse.Namespace) -> int:
     for name, kind, *counts, labels in facts.itertuples(index=False):
         figures = [f"{count:,}" if count else "" for count in counts]
         lines.append([shown(name), kind, *figures, listed(labels, _LABELS_SHOWN)])
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-    print(f"{size_in_words(table)}\n")
+    widths = [max(map(width_of, column)) for column in zip(*lines, strict=True)]
+    print(f"{size_in_words(about(table))}\n")
     for line in lines:
         cells = (
-            cell + " " * (room - _width(cell)) for cell, room in zip(line, widths, strict=True)
+            cell + " " * (room - width_of(cell)) for cell, room in zip(line, widths, strict=True)
         )
         print("  ".join(cells).rstrip())
     return 0
-
-
-def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)

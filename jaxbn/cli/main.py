@@ -10,7 +10,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from jaxbn.cli import compare, inspect, learn, methods, sample
+from jaxbn.cli import compare, export, inspect, learn, methods, sample, score
 from jaxbn.errors import InputError, JaxbnWarning
 from jaxbn.version import __version__
 
@@ -47,7 +47,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"jaxbn {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (learn, inspect, methods, sample, compare):
+    for command in (learn, inspect, methods, score, export, sample, compare):
         name, about = command.__name__.rpartition(".")[2], command.__doc__
         subparser = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         command.add_arguments(subparser)

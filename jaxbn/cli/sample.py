@@ -1,15 +1,21 @@
-"""Draw rows from a bundled benchmark network, with the columns shuffled."""
+"""Draw rows from a network, with the columns shuffled."""
 
 import argparse
 import sys
 from pathlib import Path
 
+from jaxbn.cli import graph_source
+from jaxbn.errors import InputError
 from jaxbn.files import check_output, replacing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("network", metavar="NETWORK", help="such as asia, alarm or munin")
+    add(
+        "network",
+        metavar="NETWORK",
+        help="a saved result, a BIF or XMLBIF file, or a name such as alarm",
+    )
     add("--rows", type=int, required=True, metavar="N", help="how many rows to draw")
     add("--seed", type=int, default=0, metavar="N", help="one seed gives one table (default 0)")
     add("-o", "--output", type=Path, metavar="FILE",
@@ -17,11 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from jaxbn.experiments.networks import load_network
-
     if arguments.output:
-        check_output(arguments.output, (".csv", ".csv.gz"))
-    frame = load_network(arguments.network).sample(arguments.rows, arguments.seed)
+        check_output(arguments.output, (".csv", ".csv.gz"), [arguments.network])
+    source = graph_source.whole(arguments.network)
+    if not hasattr(source, "sample"):
+        raise InputError(f"{arguments.network} holds a graph, but no probabilities")
+    network = source.network() if hasattr(source, "network") else source
+    frame = network.sample(arguments.rows, arguments.seed)
     if arguments.output:
         with replacing(arguments.output) as scratch:
             frame.to_csv(scratch, index=False)

@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def given(arguments: argparse.Namespace) -> dict[str, Any]:
     """As `learn` takes them."""
     from jaxbn.data.options import OTHER_COLUMNS
-    from jaxbn.graphs.result_file import read_cut_points
+    from jaxbn.formats.result_file import read_cut_points
 
     bins: dict[Any, Any] = {}
     if arguments.cuts_from:

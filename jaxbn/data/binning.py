@@ -1,6 +1,7 @@
 """Cut points for a column of measurements, and the ranges between them."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
@@ -39,7 +40,25 @@ def cut_points_for(
 
 
 def ranges_of(cuts: Sequence[float]) -> list[Hashable]:
-    return [f"({low}, {high}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
+    return [range_label(low, high) for low, high in pairwise([-np.inf, *cuts, np.inf])]
+
+
+def range_label(low: float | str, high: float | str) -> str:
+    return f"({float(low)}, {float(high)}]"
+
+
+def range_ends(label: object) -> tuple[float, float] | None:
+    """None if the label is not one that `range_label` gives."""
+    with suppress(ValueError):
+        low, high = map(float, str(label)[1:-1].split(","))
+        return (low, high) if range_label(low, high) == label else None
+    return None
+
+
+def cut_points_of(labels: Sequence[Hashable]) -> list[float]:
+    """Of a column that was cut into ranges, and none for any other."""
+    ends = {end for label in labels for end in range_ends(label) or ()}
+    return sorted(ends - {-np.inf, np.inf})
 
 
 def in_ranges(amounts: Amounts, cuts: Sequence[float]) -> Column:

@@ -141,3 +141,7 @@ def recoded(codes: Codes, new_code: Integer[np.ndarray, "state"]) -> Codes:
 def smallest_codes(states: int) -> np.dtype[Any]:
     """With room for -1, and for one more state."""
     return np.min_scalar_type(-states - 1)
+
+
+def categories(labels: Sequence[Hashable]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(labels, tupleize_cols=False))

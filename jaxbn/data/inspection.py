@@ -1,6 +1,7 @@
 """How each column of a table is read."""
 
-from collections.abc import Hashable
+import unicodedata
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -17,29 +18,58 @@ def inspect(data: Data, **table_options: Any) -> pd.DataFrame:
 
 
 def describe(table: Table) -> pd.DataFrame:
-    weights, rows = table.row_weights, list[tuple[Any, ...]]()
-    for node, (name, labels) in enumerate(zip(table.names, table.labels, strict=True)):
-        kind = table.isolated.get(name, "ranges" if name in table.cut_points else "labels")
-        if kind == "empty":
-            rows.append((name, kind, 0, weights.sum(), 0, []))
-            continue
-        missing = 0 if table.gaps is None else weights[table.gaps[node]].sum()
-        set_by_hand = weights.sum() - table.rows_for_child[node]
-        rows.append((name, kind, len(labels), missing, set_by_hand, list(labels)))
+    rows = list[tuple[Any, ...]]()
+    for name, labels, own in zip(table.names, table.labels, _columns(table), strict=True):
+        labels = [] if own["read_as"] == "empty" else list(labels)
+        rows.append((name, own["read_as"], len(labels), own["missing"], own["set_by_hand"], labels))
     rows += [(name, reason, 0, 0, 0, []) for name, reason in table.left_out.items()]
     facts = ["column", "read_as", "states", "missing", "set_by_hand", "labels"]
     return pd.DataFrame(rows, columns=facts).set_index("column")
 
 
-def size_in_words(table: Table) -> str:
-    facts = [f"{table.row_weights.sum():,} rows", f"{table.nodes:,} columns"]
-    if table.missing_cells:
-        facts.append(f"{table.missing_cells:,} missing cell{'s' * (table.missing_cells > 1)}")
-    if table.masks is not None:
-        facts.append(f"{table.row_weights[~table.masks.all(0)].sum():,} rows with interventions")
+def about(table: Table) -> dict[str, Any]:
+    """As a result keeps it."""
+    weights = table.row_weights
+    return {
+        "sha256": table.fingerprint(),
+        "rows": int(weights.sum()),
+        "rows_with_interventions": 0 if table.masks is None else int(weights @ ~table.masks.all(0)),
+        "states": table.states.tolist(),
+        "cut_points": [table.cut_points.get(name) for name in table.names],
+        "columns": _columns(table),
+        "left_out": list(map(list, table.left_out.items())),
+    }
+
+
+def _columns(table: Table) -> list[dict[str, Any]]:
+    weights, columns = table.row_weights, []
+    rows = int(weights.sum())
+    for node, name in enumerate(table.names):
+        kind = table.isolated.get(name, "ranges" if name in table.cut_points else "labels")
+        missing = rows * (kind == "empty") or (
+            table.gaps is not None and weights @ table.gaps[node]
+        )
+        set_by_hand = rows - int(table.rows_for_child[node])
+        columns.append({"read_as": kind, "missing": int(missing), "set_by_hand": set_by_hand})
+    return columns
+
+
+def size_in_words(data: Mapping[str, Any]) -> str:
+    """From what `about` gives."""
+    facts = [f"{data['rows']:,} rows", f"{len(data['states']):,} columns"]
+    columns = data.get("columns", ())
+    if missing := sum(own["missing"] for own in columns if own["read_as"] != "empty"):
+        facts.append(f"{missing:,} missing cell{'s' * (missing > 1)}")
+    if data.get("rows_with_interventions"):
+        facts.append(f"{data['rows_with_interventions']:,} rows with interventions")
     return ", ".join(facts)
 
 
 def shown(name: Hashable) -> str:
     """A name that could move the terminal's cursor is shown with escapes."""
     return str(name) if str(name).isprintable() else repr(name)
+
+
+def width_of(text: str) -> int:
+    """In Latin letters."""
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)

@@ -1,10 +1,12 @@
 """Further rows, in the states of a table that was learned from."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
-from jaxbn.data.columns import without_unused
+from jaxbn.data.columns import categories, without_unused
 from jaxbn.data.discretising import discretise
 from jaxbn.data.encoding import wishes_for
 from jaxbn.data.missing import MISSING_STATE, with_missing_state
@@ -13,12 +15,16 @@ from jaxbn.data.options import OTHER_COLUMNS, TableOptions
 from jaxbn.data.reading.sources import Data, load
 from jaxbn.data.states import with_states
 from jaxbn.data.table import Table
-from jaxbn.errors import InputError, listed
+from jaxbn.errors import InputError, listed, unknown
+
+_READING_OPTIONS = ("na_values", "encoding", "separator", "decimal", "header_row", "sheet")
 
 
-def in_states_of(table: Table, data: Data, options: TableOptions) -> pd.DataFrame:
+def in_states_of(table: Table, data: Data, reading: Mapping[str, Any]) -> pd.DataFrame:
     """The table's columns that the data has, as categories. Missing cells stay missing."""
-    cells = load(data, options)
+    if others := reading.keys() - set(_READING_OPTIONS):
+        raise unknown("option for new rows:", min(others), _READING_OPTIONS)
+    cells = load(data, options := TableOptions.of(**reading))
     theirs = Names(cells.columns)
     # New rows have new identifiers, and those have no arcs.
     nodes = [
@@ -36,6 +42,6 @@ def in_states_of(table: Table, data: Data, options: TableOptions) -> pd.DataFram
     for node, (name, column) in zip(nodes, columns.items(), strict=True):
         labels, column = table.labels[node], without_unused(column)
         column = with_missing_state(column) if MISSING_STATE in labels else column
-        kind = pd.CategoricalDtype(pd.Index(labels, tupleize_cols=False))
+        kind = categories(labels)
         frame[name] = pd.Categorical.from_codes(with_states(name, column, labels).codes, dtype=kind)
     return pd.DataFrame(frame, index=cells.index)

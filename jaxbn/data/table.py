@@ -51,10 +51,6 @@ class Table:
             return np.full(self.nodes, self.row_weights.sum())
         return np.array([self.row_weights[mask].sum() for mask in self.masks])
 
-    @property
-    def missing_cells(self) -> int:
-        return 0 if self.gaps is None else int(self.gaps.sum(0) @ self.row_weights)
-
     @cached_property
     def is_informative(self) -> Bool[np.ndarray, "node"]:
         return (self.states > 1) & [name not in self.isolated for name in self.names]
@@ -68,10 +64,14 @@ class Table:
         """How many times each row counts toward a node's family."""
         return self.row_weights if self.masks is None else self.row_weights * self.masks[child]
 
-    def frequencies(self, node: int) -> Float64[np.ndarray, "state"]:
-        """The weight of each of a node's states, over the rows that count toward its family."""
-        weights = self.weights if self.masks is None else self.weights_for(node)
-        return np.bincount(self.codes[node], weights, self.states[node]).astype(np.float64)
+    @cached_property
+    def frequencies(self) -> list[Float64[np.ndarray, "state"]]:
+        """For each node, the weight of each state over the rows that count toward its family."""
+        shared = None if self.weights is None else self.weights.astype(np.float64)
+        return [
+            np.bincount(codes, shared if self.masks is None else self.weights_for(node), states) * 1.0
+            for node, (codes, states) in enumerate(zip(self.codes, self.states, strict=True))
+        ]
 
     def fingerprint(self) -> str:
         """A SHA-256 of the encoded content, the same whichever way the table was saved."""

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from jaxbn.data.table import Edge
 from jaxbn.graphs.equivalence import compelled_arcs
+from jaxbn.graphs.graph import arcs_in
 
 
 class HasEdges(Protocol):
@@ -61,8 +62,7 @@ def _lenient_f1(right: float, wrong: int) -> float:
 
 
 def _arcs(graph: HasEdges | Iterable[Edge]) -> set[Edge]:
-    edges = graph.edges if hasattr(graph, "edges") else graph
-    return {(parent, child) for parent, child in edges}
+    return set(arcs_in(graph))
 
 
 def _marks(arcs: set[Edge], what: str) -> set[object]:

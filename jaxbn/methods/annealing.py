@@ -12,10 +12,10 @@ from jaxbn import operators as op
 from jaxbn.errors import InputError, check_whole
 from jaxbn.methods.evolution import Evolution, at_least_the_simplest
 from jaxbn.scoring.terms import LOWEST_SCORE
-from jaxbn.search.loop import MOST_GENERATIONS, Report
+from jaxbn.search.loop import MOST_GENERATIONS, Report, diversity
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.annealing import Chains
-from jaxbn_kernels.genotypes import Genome
+from jaxbn_kernels.genotypes import Genome, arc_moments
 from jaxbn_kernels.selection import keep_best
 from jaxbn_kernels.types import RandomKey
 
@@ -109,11 +109,13 @@ class Annealing(Evolution):
 
     def _report(self, state: State) -> tuple[State, Report]:
         graphs, scores, best, tried, accepted = state.chains
-        scores, top, tried, accepted = jax.device_get((scores, best.score, tried, accepted))
+        figures = scores, best.score, tried, accepted, arc_moments(graphs)
+        scores, top, tried, accepted, moments = jax.device_get(figures)
         statistics = {
             "mean_score": float(scores.mean()),
             "temperature": state.cooling.temperature,
             "accepted": int(accepted),
+            **diversity(moments, len(scores)),
         }
         return state, Report(best.graph, float(top), int(tried), lambda: graphs, statistics)
 

@@ -11,11 +11,11 @@ from jaxtyping import Array, Int32
 from jaxbn import operators as op
 from jaxbn.errors import check_flag, check_whole
 from jaxbn.methods.evolution import Evolution, at_least_the_simplest, check_pairs
-from jaxbn.search.loop import MOST_GENERATIONS, Report
+from jaxbn.search.loop import MOST_GENERATIONS, Report, diversity
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.constraints import Constraints
 from jaxbn_kernels.draws import split
-from jaxbn_kernels.genotypes import Genome
+from jaxbn_kernels.genotypes import Genome, arc_moments
 from jaxbn_kernels.selection import Best, Population, elitism, mate
 from jaxbn_kernels.types import Graphs, RandomKey
 
@@ -129,11 +129,13 @@ def _settle(
 ) -> tuple[State, Report]:
     """Score new graphs, and put the best ever back among them."""
     population, best = elitism(Population(graphs, problem.scorer(graphs), ages), best)
-    scores, ages = jax.device_get((population.scores, population.ages))
+    figures = population.scores, population.ages, arc_moments(population.graphs)
+    scores, ages, moments = jax.device_get(figures)
     statistics = {
         "mean_score": float(scores.mean()),
         "survivors": int((ages > 1).sum()),
         "repaired": repaired,
+        **diversity(moments, len(scores)),
     }
     top = float(scores.max())
     stalled = 0 if top > course.best_score else course.stalled + 1

@@ -2,18 +2,20 @@
 
 from collections import deque
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 from jaxtyping import Int64
 
 from jaxbn.errors import check_number, check_whole
-from jaxbn.scoring.members import graph_of, members_of
-from jaxbn.search.loop import MOST_GENERATIONS, Report, host_generator
+from jaxbn.scoring.members import arcs_of, graph_of, members_of
+from jaxbn.search.loop import MOST_GENERATIONS, Report, diversity, host_generator
 from jaxbn.search.orders.best_order import MOST_NODES, best_of_all_orders
 from jaxbn.search.orders.climbing import climb_orders, draw_heat
 from jaxbn.search.orders.growth import Grower
 from jaxbn.search.orders.menu import count_wins
+from jaxbn.search.orders.nearby import one_family_away
 from jaxbn.search.orders.pool import Ids, Orders, Pool
 from jaxbn.search.orders.recombination import Bonus, absorb, orders_for, recombine
 from jaxbn.search.problem import Problem
@@ -168,14 +170,20 @@ class Memetic:
 
     def _report(self, state: State, problem: Problem) -> Report:
         pool, scores, graphs = state.grower.pool, state.best_scores, state.herd.graphs
-        members, nodes = pool.members, pool.nodes
+        members, nodes, totals = pool.members, pool.nodes, pool.totals(graphs)
+        family, parent = arcs_of(members[graphs.ravel()])
+        holders = np.unique_counts(family % nodes * nodes + parent).counts
+        shown = [partial(graph_of, members[graph], nodes) for graph in graphs]
         return Report(
             graph_of(members[state.best], nodes),
             scores[-1],
             len(graphs),
-            lambda: np.stack([graph_of(members[graph], nodes) for graph in graphs]),
-            {"mean_score": float(pool.totals(graphs).mean()), "pool": len(pool)},
+            lambda: np.stack([show() for show in shown]),
+            {"mean_score": float(totals.mean()), "pool": len(pool)}
+            | diversity((len(parent), holders @ holders), len(graphs)),
             converged=self._is_flat(state) and problem.clock.limit is None,
+            met=list(zip(totals.tolist(), shown, strict=True)),
+            nearby=partial(one_family_away, pool, state.best),
         )
 
 

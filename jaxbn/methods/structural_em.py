@@ -10,7 +10,8 @@ from jaxbn.errors import warn
 from jaxbn.methods.memetic import Memetic
 from jaxbn.scores import BIC, BDm
 from jaxbn.scoring.imputer import Imputer
-from jaxbn.scoring.members import Members, arcs_of, members_of, without_parent
+from jaxbn.scoring.losses import losses_of
+from jaxbn.scoring.members import members_of
 from jaxbn.scoring.scorer import Scorer
 from jaxbn.search.clock import Clock
 from jaxbn.search.constraints import rules_for
@@ -72,15 +73,8 @@ def _supported(
     Drawn cells exaggerate a chance dependence, and would keep its arc for ever.
     """
     members, kept = members_of(graph), np.zeros_like(graph)
-
-    def keep_useful(families: Members) -> None:
+    for families in [members, *(members[:, [0, place]] for place in range(1, members.shape[1]))]:
         table = imputer.where_observed(families)
         scorer = Scorer(table, BDm().build(table, graph), device, _METHOD.population, 1)
-        child, parent = arcs_of(families)
-        without = scorer.families(without_parent(families[child], parent))
-        kept[parent, child] |= scorer.families(families)[child] > without
-
-    keep_useful(members)
-    for place in range(1, members.shape[1]):
-        keep_useful(members[:, [0, place]])
+        kept |= losses_of(scorer, families) > 0
     return kept

@@ -82,4 +82,5 @@ class Tabu:
         else:
             state = state._replace(stalled=state.stalled + 1)
         best = state.best_graph, state.best_score
-        return state, Report(*best, evaluations, lambda: graph[None], {"score": score}, converged)
+        report = Report(*best, evaluations, lambda: graph[None], {"score": score}, converged)
+        return state, report._replace(met=[(score, graph.view)])

@@ -13,6 +13,7 @@ from jaxbn.devices import Device
 from jaxbn.errors import InputError
 from jaxbn.scoring.members import Members, arcs_of
 from jaxbn.scoring.packing import bucket, pad_nodes, padded_nodes
+from jaxbn.scoring.tables import room_for
 from jaxbn_kernels.imputation import Gaps, Links, Tables, gibbs_sweeps
 from jaxbn_kernels.types import RandomKey
 
@@ -75,7 +76,7 @@ class Imputer:
         table = self.table
         families = [self._family(graph, child) for child in range(table.nodes)]
         sizes = np.array([table.states[family].prod() for family in families])
-        firsts, room = sizes.cumsum() - sizes, _room_for(int(sizes.sum()), table.nodes)
+        firsts, room = sizes.cumsum() - sizes, room_for(int(sizes.sum()), table.nodes)
         counts, prior = np.zeros(room, np.int32), np.ones(room)
         first_of_row, places = (
             np.arange(room, dtype=np.int32),
@@ -106,14 +107,6 @@ class Imputer:
         while len(family) > 1 and math.prod(states[node] for node in family) > _MOST_TABLE_CELLS:
             family.pop()
         return family
-
-
-def _room_for(cells: int, nodes: int) -> int:
-    """In coarse steps, since each new size compiles and the graph changes from round to round."""
-    room = 256 * padded_nodes(nodes)
-    while room < cells:
-        room *= 8
-    return room
 
 
 def _links(links: list[tuple[int, int, int]], nodes: int) -> Links:

@@ -24,8 +24,7 @@ RARITY_COST = 10.0  # for each parent, over the rows outside the child's commone
 
 def rarity_price(table: Table, weight: float) -> ParentPrice:
     """Few rows outside a child's main state often coincide with another column's by chance."""
-    frequencies = map(table.frequencies, range(table.nodes))
-    unusual = np.array([max(1, counts.sum() - counts.max()) for counts in frequencies])
+    unusual = np.array([max(1, counts.sum() - counts.max()) for counts in table.frequencies])
     price = on_grid(weight * RARITY_COST / unusual, score_quantum(table))
     return ParentPrice(pad_nodes(price))  # type: ignore[arg-type]
 
@@ -34,7 +33,7 @@ def mixture_fit(table: Table) -> MixtureFit:
     sizes, priors = np.array(EVEN_PRIORS + LEANING_PRIORS), []
     leans = np.arange(len(sizes)) >= len(EVEN_PRIORS)
     for node, states in enumerate(table.states.tolist()):
-        counts = table.frequencies(node).clip(min=0.5)[:, None]
+        counts = table.frequencies[node].clip(min=0.5)[:, None]
         priors += [sizes[None], sizes * np.where(leans, counts / counts.sum(), 1 / states)]
     entries = table.states + 1
     spare = bucket(max(int(entries.sum()), 16 * padded_nodes(table.nodes))) - entries.sum()

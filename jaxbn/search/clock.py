@@ -34,6 +34,12 @@ class Clock:
             return math.inf
         return max(0.0, self.limit + GRACE_SECONDS - self._counted)
 
+    def without_limit(self) -> "Clock":
+        """For work that only Ctrl-C may cut short."""
+        clock = Clock(None)
+        clock.interrupt = self.interrupt
+        return clock
+
     def is_up(self, share: float = 1.0) -> bool:
         return self.limit is not None and self._counted >= share * self.limit
 

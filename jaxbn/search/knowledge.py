@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from jaxbn.data.names import Names
 from jaxbn.data.table import Edge, Table
 from jaxbn.errors import InputError, as_list, check_whole, unknown
-from jaxbn.graphs.result_file import read_graph
+from jaxbn.formats.registry import read_structure
+from jaxbn.graphs.graph import arcs_in
 
 _ARC_LISTS = ("required", "forbidden", "allowed")
 _PGMPY_NAMES = {
@@ -102,17 +101,5 @@ def _copied(name: str, value: Any) -> Any:
     if name == "tiers":
         return [own for tier in as_list(name, value) if (own := as_list("a tier", tier))]
     if name == "start" and isinstance(value, str | os.PathLike) and "->" not in str(value):
-        return read_graph(Path(value).expanduser())[1]
+        return read_structure(Path(value).expanduser()).edges
     return arcs_in(value)
-
-
-def arcs_in(graph: Any) -> list[Edge]:
-    """Of a list of arcs, or of anything with `edges`."""
-    return list(map(_arc, as_list("arcs", list(graph.edges) if hasattr(graph, "edges") else graph)))
-
-
-def _arc(given: Any) -> Edge:
-    arc = given.split("->") if isinstance(given, str) else given
-    if not isinstance(arc, tuple | list | np.ndarray) or len(arc) != 2:
-        raise InputError(f"an arc must be a (parent, child) pair or 'a -> b', not {given!r}")
-    return arc[0], arc[1]

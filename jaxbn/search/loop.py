@@ -1,7 +1,7 @@
 """The one loop that drives every population method."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
@@ -16,6 +16,7 @@ from jaxbn.data.table import Edge, Table
 from jaxbn.search.clock import OutOfTime
 from jaxbn.search.interrupt import deferred_interrupt
 from jaxbn.search.problem import Problem
+from jaxbn.search.runners_up import Met, RunnersUp
 from jaxbn_kernels.draws import key_for
 from jaxbn_kernels.types import RandomKey
 
@@ -44,6 +45,8 @@ class Report(NamedTuple):
     converged: bool = False
     gave_up: bool = False
     proof: Proof | None = None
+    met: Iterable[Met] = ()  # graphs beside the best, if their scores are at hand
+    nearby: Callable[[], Iterable[Met]] = tuple  # more of them, asked for only at the end
 
 
 @runtime_checkable
@@ -100,6 +103,8 @@ class Outcome(NamedTuple):
     history: list[dict[str, float]]
     stop_reason: str
     proof: Proof | None
+    runners_up: RunnersUp
+    last_population: ShowPopulation | None  # if its graphs were not offered as runners-up
 
 
 def search(
@@ -111,11 +116,14 @@ def search(
     evaluations, clock = 0, problem.clock
     hidden = None if progress is None else not progress
     bar = tqdm(desc=method.name, total=method.generations, unit="gen", leave=False, disable=hidden)
-    reason = proof = None
+    reason = proof = last = None
+    runners_up = RunnersUp()
     with deferred_interrupt(clock.interrupt), suppress(KeyboardInterrupt, OutOfTime), bar:
         for number, report in enumerate(_generations(method, problem, seed)):
             if report.best_score > best[0] or number == 0:
                 best = (report.best_score, report.best_graph)
+                runners_up.offer([(best[0], lambda best=best: best[1])])
+            runners_up.offer(report.met)
             evaluations, proof = evaluations + report.evaluations, report.proof
             seconds = clock.seconds
             history.append(_row(number, seconds, best[0], evaluations) | dict(report.statistics))
@@ -133,6 +141,8 @@ def search(
                 "time_limit": clock.is_up(),
             }
             if reason := next((name for name, holds in reasons.items() if holds), None):
+                runners_up.offer(report.nearby())
+                last = None if report.met else report.population
                 break
         else:
             reason = "no_candidate_arcs"
@@ -142,7 +152,17 @@ def search(
             score, graph = problem.scorer.graph(problem.start), problem.start
         history.append(_row(0, clock.seconds, score, evaluations=1))
     cut_short = "time_limit" if clock.is_up() and not clock.interrupt.is_set() else "interrupted"
-    return Outcome(np.asarray(graph), score, history, reason or cut_short, proof)
+    graph = np.asarray(graph)[: problem.table.nodes, : problem.table.nodes]
+    return Outcome(graph, score, history, reason or cut_short, proof, runners_up, last)
+
+
+def diversity(moments: tuple[Any, Any], graphs: int) -> dict[str, float]:
+    """The mean number of arcs in which two graphs differ, as a column of the history.
+
+    The moments are sums over all arcs, of how many graphs have the arc and of its square.
+    """
+    (arcs, squares), pairs = moments, graphs * (graphs - 1) / 2
+    return {"diversity": (graphs * int(arcs) - int(squares)) / pairs if pairs else 0.0}
 
 
 def host_generator(key: RandomKey) -> np.random.Generator:

@@ -1,20 +1,32 @@
 """Giving a skeleton's edges their directions, without a cycle and within the constraints."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool
+from jaxtyping import Bool, Int64
 
 from jaxbn.graphs.closure import Closure
 from jaxbn.graphs.equivalence import is_implied
 from jaxbn.search.problem import Problem
 
 
+class Bounds(NamedTuple):
+    """As much of a problem as directions depend on."""
+
+    required: Bool[np.ndarray, "node node"]
+    optional: Bool[np.ndarray, "node node"]
+    most_parents: Int64[np.ndarray, "node"]
+
+
 class Orientation(Closure):
     """`graph` has the arcs so far, and `edges` the pairs that still have no direction."""
 
     def __init__(
-        self, skeleton: Bool[np.ndarray, "node node"], problem: Problem, rng: np.random.Generator
+        self,
+        skeleton: Bool[np.ndarray, "node node"],
+        problem: Problem | Bounds,
+        rng: np.random.Generator,
     ) -> None:
         super().__init__(problem.required)
         self._problem, self._rng = problem, rng

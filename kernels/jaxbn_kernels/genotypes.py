@@ -6,7 +6,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Bool, Float64, Int32, UInt64
+from jaxtyping import Array, Bool, Float64, Int32, Int64, UInt64
 
 from jaxbn_kernels.bits import long_words, pack_parents
 from jaxbn_kernels.counts import sum_over_words
@@ -112,3 +112,10 @@ def frequencies(graphs: Graphs, copies: Int32[Array, "pop"]) -> PairValues:
 def frequency_variance(frequency: PairValues, genome: Genome) -> Float64[Array, ""]:
     """The variance of F over the loci, in [0, 0.25]. It peaks when all graphs agree."""
     return jnp.var(frequency, where=genome.is_locus)
+
+
+@jax.jit
+def arc_moments(graphs: Graphs) -> tuple[Int64[Array, ""], Int64[Array, ""]]:
+    """The sums over all arcs of how many graphs have the arc, and of its square."""
+    holders = arc_counts(graphs, jnp.ones(len(graphs), jnp.int32)).astype(jnp.int64)
+    return holders.sum(), (holders * holders).sum()

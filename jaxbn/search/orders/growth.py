@@ -29,8 +29,10 @@ class _Found(NamedTuple):
 
 
 class Grower:
-    def __init__(self, problem: Problem, order: Order, rng: np.random.Generator) -> None:
-        """The pool starts with the simplest families, and their best extensions."""
+    def __init__(
+        self, problem: Problem, order: Order, rng: np.random.Generator, known: Members | None = None
+    ) -> None:
+        """The pool starts with the simplest families, and the known or their best extensions."""
         self._problem, nodes = problem, problem.table.nodes
         self._extender = Extender(problem.scorer, problem.guide, problem.optional)
         self._is_exact = problem.guide is problem.scorer.score
@@ -39,7 +41,11 @@ class Grower:
         # A larger family is of no use unless it beats the simplest ones within it.
         self._to_beat = np.full((nodes, nodes), -np.inf)
         self.pool = Pool(members_of(problem.required), rng)
-        self._extend(self.pool.members, order, _FIRST_BREADTH, rng)
+        if known is None or len(known) == 0:
+            self._extend(self.pool.members, order, _FIRST_BREADTH, rng)
+        else:
+            self.pool.enlist(known)
+            self._score(np.arange(len(self.pool)))
 
     def add(self, graph: Members) -> Ids:
         """A graph to start from. It and the simplest one are scored even when the time is up."""

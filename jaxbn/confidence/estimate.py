@@ -1,0 +1,71 @@
+"""From replicates to the arcs' confidence, with a threshold for the consensus."""
+
+from dataclasses import replace
+
+import numpy as np
+from tqdm import tqdm
+
+from jaxbn.confidence.replicates import Replicator, Votes
+from jaxbn.confidence.strengths import Confidence
+from jaxbn.data.table import Table
+from jaxbn.errors import warn
+from jaxbn.search.interrupt import deferred_interrupt
+
+NULL_TABLES, NULL_REPLICATES = 19, 20
+
+
+def estimate_confidence(
+    replicator: Replicator, observed: Table, whole: Table, seed: int, progress: bool | None
+) -> Confidence | None:
+    """None if it was interrupted before the first replicate. `whole` has no missing cells."""
+    settings, rules = replicator.settings, replicator.rules
+    real, null = np.random.SeedSequence([seed, 1]).spawn(2)
+    total, done = np.zeros(rules.required.shape), 0
+    hidden = None if progress is None else not progress
+    bar = tqdm(desc="bootstrap", total=settings.replicates, leave=False, disable=hidden)
+    with deferred_interrupt(replicator.clock.interrupt), bar:
+        for votes in replicator.batches(observed, settings.replicates, real):
+            total, done = sum(votes, total), done + len(votes)
+            bar.update(len(votes))
+        if done < settings.replicates:
+            warn(f"the bootstrap was cut short after {done} of {settings.replicates} replicates")
+        if done == 0:
+            return None
+        threshold: float | str | None = settings.threshold
+        if threshold == "permutation":
+            threshold = _highest_by_chance(replicator, whole, null)
+    if threshold is None or isinstance(threshold, str):
+        threshold = _usual_threshold(total / done)
+    nodes = slice(whole.nodes)
+    caps = rules.required.sum(0) + np.asarray(rules.limits.room)[nodes]
+    arcs = [(u, v, float(total[u, v])) for u, v in np.argwhere(total).tolist()]
+    required = list(map(tuple, np.argwhere(rules.required).tolist()))
+    return Confidence(list(whole.names), done, float(threshold), arcs, required, caps.tolist())
+
+
+def _usual_threshold(shares: Votes) -> float:
+    """Scutari and Nagarajan (2013) fit the strengths' distribution with one of only 0s and 1s, in
+    the L1 norm. The best fit has as many 0s as there are strengths up to a half.
+    """
+    strengths = shares + shares.T
+    return float(strengths[strengths <= 0.5].max())
+
+
+def _highest_by_chance(
+    replicator: Replicator, table: Table, seed: np.random.SeedSequence
+) -> float | None:
+    """Independent columns pass the highest strength of 19 such tables in one run of 20."""
+    rows, highest = np.arange(table.rows).repeat(table.row_weights), 0.0
+    count = min(NULL_REPLICATES, replicator.settings.replicates)
+    for own in seed.spawn(NULL_TABLES):
+        rng = np.random.default_rng(own)
+        codes = np.stack([column[rng.permutation(rows)] for column in table.codes])
+        masks = None if table.masks is None else table.masks[:, rows]
+        null = replace(table, codes=codes, weights=None, masks=masks)
+        votes = [one for batch in replicator.batches(null, count, own, 1) for one in batch]
+        if len(votes) < count:
+            warn("there was no time to shuffle the columns, so the threshold is 'auto'")
+            return None
+        shares = np.where(replicator.rules.required, 0, sum(votes) / count)
+        highest = max(highest, (shares + shares.T).max())
+    return highest

@@ -1,0 +1,97 @@
+"""Graphs learned from resampled rows. A replicate is the same table with other row weights."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from jaxtyping import Bool, Float64
+
+from jaxbn.confidence.settings import Bootstrap
+from jaxbn.confidence.sharing import NO_FAMILIES, Shortlist, short_search
+from jaxbn.data.table import Table
+from jaxbn.devices import Device
+from jaxbn.graphs.equivalence import reversible_arcs
+from jaxbn.methods.memetic import Memetic
+from jaxbn.methods.structural_em import completed
+from jaxbn.scores import Score
+from jaxbn.search.clock import Clock, OutOfTime
+from jaxbn.search.constraints import Rules
+from jaxbn.search.loop import Method, search
+from jaxbn.search.problem import Problem
+
+# For each ordered pair, 1 for an arc. An arc whose direction is open gives a half to each way.
+Votes = Float64[np.ndarray, "node node"]
+
+# The first replicates search longer, one after another, since there is no shortlist yet.
+PILOTS, PILOT_ROUNDS, ROUNDS = 4, 8, 2
+BATCH, _MOST_THREADS = 14, 4
+
+
+@dataclass(frozen=True)
+class Replicator:
+    settings: Bootstrap
+    method: Method
+    score: Score
+    rules: Rules
+    device: Device
+    clock: Clock
+
+    def batches(
+        self, table: Table, count: int, seed: np.random.SeedSequence, pilots: int = PILOTS
+    ) -> Iterator[list[Votes]]:
+        """Until the time is up. A batch sees only earlier batches, so threads change nothing."""
+        is_shared = self.settings.shared and type(self.method) is Memetic
+        seeds, known, done = seed.spawn(count), NO_FAMILIES, 0
+        with (
+            ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads,
+            suppress(OutOfTime),
+        ):
+            while done < count and not (
+                self.clock.interrupt.is_set() or (done and self.clock.is_up())
+            ):
+                is_batch = is_shared and done >= pilots
+                own = seeds[done : (done := done + (BATCH if is_batch else 1))]
+                rounds = (ROUNDS if is_batch else PILOT_ROUNDS) * is_shared
+                work = partial(self._replicate, table, known, rounds)
+                votes, lists = zip(*(threads.map if is_batch else map)(work, own), strict=True)
+                known = Shortlist.of([known, *lists], table.nodes)
+                yield list(votes)
+
+    def _replicate(
+        self, table: Table, known: Shortlist, rounds: int, seed: np.random.SeedSequence
+    ) -> tuple[Votes, Shortlist]:
+        """With no rounds, by the method itself."""
+        rng, clock, score = np.random.default_rng(seed), self.clock.without_limit(), self.score
+        weights, rows = table.row_weights, int(table.row_weights.sum())
+        if self.settings.resampling == "half":
+            weights = rng.multivariate_hypergeometric(weights, (rows + 1) // 2)
+            # Half of the rows hold half of the evidence, so the prior is halved to match.
+            score = replace(score, sparsity=score.sparsity / 2)
+        else:
+            weights = rng.multinomial(rows, weights / rows)
+        # Cells that were filled in from all rows would carry the whole table's graph.
+        table = completed(
+            replace(table, weights=weights), int(rng.integers(2**53)), self.device, clock, False
+        )
+        room, rules, found = self.method.population or 1, self.rules, NO_FAMILIES
+        with self.device.active():
+            problem = Problem.build(
+                table, score, rules.limits, rules.required, self.device, clock, room
+            )
+            if not rounds:
+                graph = search(self.method, problem, int(rng.integers(2**53)), None, False).graph
+            elif problem.optional.any():
+                graph, found = short_search(problem, known, rounds, room, rng)
+            else:
+                graph = rules.required
+        clock.check()
+        return _votes(table, graph, rules), found
+
+
+def _votes(table: Table, graph: Bool[np.ndarray, "node node"], rules: Rules) -> Votes:
+    is_open = reversible_arcs(table, graph, rules.one_way)
+    return graph[: table.nodes, : table.nodes] + (is_open.T.astype(np.float64) - is_open) / 2

@@ -1,0 +1,90 @@
+"""How often replicates joined each pair and which way, and the DAG that they agree on."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float64
+
+from jaxbn.data.table import Edge
+from jaxbn.errors import check_number
+from jaxbn.graphs.graph import Graph
+from jaxbn.search.orientation import Bounds, Orientation
+
+CLEAR_DIRECTION = 2 / 3
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """The outcome of a bootstrap. The last three fields give nodes by their places."""
+
+    nodes: list[Hashable] = field(repr=False)
+    replicates: int
+    threshold: float
+    votes: list[tuple[int, int, float]] = field(repr=False)  # parent, child, replicates
+    required: list[Any] = field(repr=False)
+    most_parents: list[int] = field(repr=False)
+
+    @cached_property
+    def _votes(self) -> Float64[np.ndarray, "node node"]:
+        votes = np.zeros((len(self.nodes),) * 2)
+        for parent, child, count in self.votes:
+            votes[parent, child] = count
+        return votes
+
+    @cached_property
+    def _places(self) -> dict[Hashable, int]:
+        return {node: place for place, node in enumerate(self.nodes)}
+
+    def of(self, parent: Hashable, child: Hashable) -> dict[str, float]:
+        """The share of the replicates that join the pair, and of those that point this way."""
+        u, v = self._places[parent], self._places[child]
+        joined = float(self._votes[u, v] + self._votes[v, u])
+        direction = float(self._votes[u, v]) / joined if joined else 0.5
+        return {"strength": joined / self.replicates, "direction": direction}
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """Each pair that some replicate joined, in its commoner direction, the strongest first."""
+        arcs = [(self.nodes[u], self.nodes[v]) for u, v in self._ranked(0)]
+        rows = [(*arc, *self.of(*arc).values()) for arc in arcs]
+        return pd.DataFrame(rows, columns=["parent", "child", "strength", "direction"])
+
+    @property
+    def edges(self) -> list[Edge]:
+        """Of the consensus."""
+        return self.consensus().edges
+
+    def consensus(self, threshold: float | None = None) -> Graph:
+        """A DAG of the pairs that are stronger than the threshold, or in every replicate.
+
+        Pairs with a clear direction take it, unless that closes a cycle or passes a parent cap.
+        The rest are directed so as to add no collider.
+        """
+        threshold = self.threshold if threshold is None else threshold
+        check_number("threshold", threshold, 0, 1)
+        votes, ranked = self._votes, self._ranked(threshold)
+        skeleton, required = np.zeros((2, *votes.shape), bool)
+        for arcs, matrix in ((ranked, skeleton), (self.required, required)):
+            for parent, child in arcs:
+                matrix[parent, child] = True
+        # A way that no replicate took may be forbidden.
+        bounds = Bounds(required, (votes > 0) & ~required, np.array(self.most_parents))
+        found = Orientation(skeleton | skeleton.T, bounds, np.random.default_rng(0))
+        for u, v in ranked:
+            if found.edges[u, v] and votes[u, v] >= CLEAR_DIRECTION * (votes[u, v] + votes[v, u]):
+                found.settle(u, v)
+        found.propagate()
+        found.extend()
+        edges = [(self.nodes[u], self.nodes[v]) for u, v in np.argwhere(found.graph).tolist()]
+        return Graph(self.nodes, edges, {arc: self.of(*arc) for arc in edges})
+
+    def _ranked(self, threshold: float) -> list[list[int]]:
+        votes = self._votes
+        strength = (votes + votes.T) / self.replicates
+        leads = (votes > votes.T) | np.triu(votes == votes.T)
+        arcs = np.argwhere(leads & ((strength > threshold) | (strength == 1)))
+        return arcs[np.lexsort((-votes[*arcs.T], -strength[*arcs.T]))].tolist()

@@ -1,0 +1,1 @@
+"""Results out: files, pictures and the report."""

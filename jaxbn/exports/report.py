@@ -1,0 +1,97 @@
+"""A result as one page that needs no network. The script writes users' text only as text."""
+
+import base64
+import json
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import numpy as np
+
+from jaxbn.data.inspection import shown
+from jaxbn.exports.figures import rendered
+from jaxbn.exports.layout import caption, layered
+from jaxbn.graphs.graph import as_graph
+from jaxbn.graphs.network import smoothed
+
+PAGE = Path(__file__).with_name("page")
+MOST_ROWS, MOST_STATES = 60, 30  # of a node's table
+LEAST_STRENGTH = 0.1  # of a pair that is shown though the graph lacks it
+
+
+def report(result: Any) -> str:
+    graph = as_graph(result)
+    layout, place = layered(graph), {node: place for place, node in enumerate(graph.nodes)}
+    arcs = [
+        {"ends": [place[u], place[v]], "inGraph": True, **facts}
+        for (u, v), facts in graph.facts_of_arcs().items()
+    ]
+    if result.confidence:
+        joined = set(map(frozenset, graph.edges))
+        for u, v, strength, direction in result.confidence.pairs.itertuples(index=False):
+            if strength >= LEAST_STRENGTH and frozenset((u, v)) not in joined:
+                arcs.append(
+                    {"ends": [place[u], place[v]], "strength": strength, "direction": direction}
+                )
+    parents: list[list[int]] = [[] for _ in place]
+    for parent, child in graph.edges:
+        parents[place[child]].append(place[parent])
+    columns = result.data.get("columns", [{}] * len(place))
+    nodes = [
+        {
+            "name": shown(node),
+            "caption": caption(node),
+            "at": [layout.centres[node][0], -layout.centres[node][1]],
+            "width": layout.widths[node],
+            "blanket": [place[other] for other in result.markov_blanket(node)],
+            "table": _table(result, own, parents[own]),
+            "states": result.data["states"][own],
+            **columns[own],
+        }
+        for node, own in place.items()
+    ]
+    charts = [result.plot_convergence()]
+    charts += [result.plot_diversity()] if "diversity" in result.history else []
+    content = {
+        "title": result.data.get("file"),
+        "facts": result.facts(),
+        "nodes": nodes,
+        "arcs": arcs,
+        "threshold": result.confidence and result.confidence.threshold,
+        "charts": [base64.b64encode(rendered(chart, ".svg")).decode() for chart in charts],
+        "leftOut": [[shown(name), why] for name, why in result.data.get("left_out", [])],
+        "notices": result.data.get("notices", []),
+        "code": result.code,
+        "versions": result.versions,
+        "sha256": result.data["sha256"],
+    }
+    parts = {"style": "report.css", "library": "cytoscape.min.js", "script": "report.js"}
+    return Template((PAGE / "report.html").read_text("utf-8")).substitute(
+        {part: (PAGE / name).read_text("utf-8") for part, name in parts.items()},
+        # Without a "<", no text can end the element that holds it.
+        content=json.dumps(content, allow_nan=False).replace("<", "\\u003c"),
+    )
+
+
+def _table(result: Any, child: int, parents: list[int]) -> dict[str, Any] | None:
+    """Of a large one, the commonest configurations and states."""
+    if (counts := result.counts[child]) is None:
+        return None
+    labels, parents = result.table.labels, sorted(parents)
+    rows, states = (
+        np.sort(np.argsort(-counts.sum(axis), kind="stable")[:most])
+        for axis, most in ((1, MOST_ROWS), (0, MOST_STATES))
+    )
+    codes = np.unravel_index(rows, [len(labels[parent]) for parent in parents] or [1])
+    given = [
+        [shown(labels[parent][own[row]]) for parent, own in zip(parents, codes, strict=False)]
+        for row in range(len(rows))
+    ]
+    return {
+        "parents": parents,
+        "labels": [shown(labels[child][state]) for state in states],
+        "given": given,
+        "chances": smoothed(counts, 1.0)[rows][:, states].round(3).tolist(),
+        "rows": counts.sum(1)[rows].tolist(),
+        "size": counts.shape,
+    }

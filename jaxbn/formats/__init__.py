@@ -1,0 +1,1 @@
+"""Graphs and networks as the text of other tools' files, and back."""

@@ -1,0 +1,25 @@
+"""GraphML, through NetworkX."""
+
+from jaxbn.errors import InputError
+from jaxbn.formats.xmlbif import DECLARATION, without_declaration
+from jaxbn.graphs.graph import Graph, graph_from
+
+
+def write(graph: Graph) -> str:
+    import networkx
+
+    return DECLARATION + "\n".join(networkx.generate_graphml(graph.to_networkx())) + "\n"
+
+
+def read(text: str) -> Graph:
+    import networkx
+
+    graph = networkx.parse_graphml(without_declaration(text))
+    if not graph.is_directed():
+        raise InputError("its graph is undirected")
+    # igraph and yEd number their nodes, and keep the names beside them.
+    names = {
+        node: about.get("name", about.get("label", node)) for node, about in graph.nodes.items()
+    }
+    names = names if len(set(names.values())) == len(names) else {node: node for node in graph}
+    return graph_from(list(names.values()), [(names[u], names[v]) for u, v in graph.edges()])

@@ -1,0 +1,83 @@
+"""The JSON file that a result is stored in."""
+
+import json
+import math
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from jaxbn.data.reading.unpacking import unpacked
+from jaxbn.data.table import Edge
+from jaxbn.errors import InputError, listed
+from jaxbn.graphs.graph import Graph
+
+FORMAT_VERSION = 3
+ENDING = ".json"
+
+
+def as_json(record: dict[str, Any]) -> str:
+    """One entry a line reads well, and keeps long lists compact."""
+    entries = [
+        f"  {json.dumps(key)}: {json.dumps(_finite(value), ensure_ascii=False, default=str)}"
+        for key, value in {"format_version": FORMAT_VERSION, **record}.items()
+    ]
+    return "{\n" + ",\n".join(entries) + "\n}\n"
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[dict[str, Any]]:
+    """The record. Whatever the block finds lacking is reported as a fault of the file."""
+    try:
+        record = json.loads(bytes(unpacked(path)))
+        if record["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{path} was written by a newer jaxbn; upgrade to read it")
+        record["nodes"], record["edges"] = (
+            list(map(as_name, record["nodes"])),
+            as_arcs(record["edges"]),
+        )
+        ends = {node for edge in record["edges"] for node in edge}
+        if strangers := sorted(ends - set(record["nodes"]), key=str):
+            raise InputError(f"{path} has arcs at {listed(strangers)}, but no such node")
+        yield record
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise InputError(f"{path} is not a result written by `jaxbn learn -o`") from None
+
+
+def read_graph(path: Path) -> Graph:
+    with opened(path) as record:
+        return Graph(record["nodes"], record["edges"])
+
+
+def read_cut_points(path: Path) -> dict[Hashable, list[float]]:
+    with opened(path) as record:
+        return cut_points_in(record)
+
+
+def cut_points_in(record: dict[str, Any]) -> dict[Hashable, list[float]]:
+    pairs = zip(record["nodes"], record["data"]["cut_points"], strict=True)
+    return {name: cuts for name, cuts in pairs if cuts is not None}
+
+
+def as_arcs(pairs: Iterable[Any]) -> list[Edge]:
+    return [(as_name(parent), as_name(child)) for parent, child in pairs]
+
+
+def as_name(name: Any) -> Hashable:
+    """JSON turns a tuple, which pandas allows as a name, into a list."""
+    name = tuple(map(as_name, name)) if isinstance(name, list) else name
+    hash(name)
+    return name
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity: it is stored as null."""
+    if isinstance(value, dict):
+        return {str(key): _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,89 @@
+"""A graph that the user already has: its score on a table, and its probabilities."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Bool
+
+from jaxbn.data.encoding import encode
+from jaxbn.data.options import OTHER_COLUMNS, TableOptions
+from jaxbn.data.reading.sources import Data
+from jaxbn.data.table import Table
+from jaxbn.devices import Device, advice_on_memory, choose_device
+from jaxbn.errors import check_whole
+from jaxbn.fitting import counts_for, network_from, without_identifiers
+from jaxbn.graphs.dag import check_acyclic
+from jaxbn.graphs.graph import arcs_in
+from jaxbn.graphs.network import Network
+from jaxbn.loading import load
+from jaxbn.methods.structural_em import completed
+from jaxbn.result import Result
+from jaxbn.scores import AnyScore, resolve_score
+from jaxbn.scoring.scorer import Scorer
+from jaxbn.search.clock import Clock
+
+
+class _Given(NamedTuple):
+    table: Table
+    graph: Bool[np.ndarray, "node node"]
+    device: Device
+
+
+@advice_on_memory()
+def score(
+    data: Data,
+    edges: Any,
+    score: AnyScore = "bic",
+    *,
+    seed: int = 0,
+    device: str | None = None,
+    **table_options: Any,
+) -> float:
+    """The score of a DAG; higher is better.
+
+    `edges` is (parent, child) pairs, anything with `edges`, or the path of a graph. A result also
+    gives its cut points, unless `bins` is set. The seed fixes how missing cells are filled in.
+    The other arguments are those of `learn`.
+    """
+    score = resolve_score(score)
+    table, graph, chosen = _prepare(data, edges, seed, device, table_options)
+    with chosen.active():
+        scorer = Scorer(table, score.build(table, graph), chosen, 1, int(graph.sum(0).max()))
+        return scorer.graph(graph)
+
+
+@advice_on_memory()
+def fit(
+    data: Data,
+    edges: Any,
+    prior_rows: float = 1.0,
+    *,
+    seed: int = 0,
+    device: str | None = None,
+    **table_options: Any,
+) -> Network:
+    """A DAG with its tables, under a BDeu prior worth `prior_rows` rows; 0 is no smoothing.
+
+    The other arguments are those of `score`.
+    """
+    table, graph, chosen = _prepare(data, edges, seed, device, table_options)
+    table = without_identifiers(table, graph)
+    with chosen.active():
+        return network_from(table, table.edges(graph), counts_for(table, graph), prior_rows)
+
+
+def _prepare(
+    data: Data, edges: Any, seed: int, device: str | None, table_options: dict[str, Any]
+) -> _Given:
+    check_whole("seed", seed, 0, 2**53)
+    chosen = choose_device(device)
+    if isinstance(edges, str | os.PathLike) and "->" not in str(edges):
+        edges = load(Path(edges))
+    if isinstance(edges, Result) and table_options.get("bins") is None:
+        table_options["bins"] = edges.cut_points | {OTHER_COLUMNS: 0}
+    table = encode(data, TableOptions.of(**table_options))
+    graph = table.adjacency(arcs_in(edges))
+    check_acyclic(table.edges(graph), "the arcs")
+    return _Given(completed(table, int(seed), chosen, Clock(None), progress=False), graph, chosen)

@@ -1,0 +1,82 @@
+"""A graph by names, as files and pictures hold it."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from jaxbn.data.names import Names
+from jaxbn.data.table import Edge
+from jaxbn.errors import InputError, as_list
+
+
+class Structure:
+    """What follows from nodes and arcs alone."""
+
+    nodes: list[Any]
+    edges: list[Edge]
+
+    def markov_blanket(self, node: Hashable) -> list[Hashable]:
+        """Its parents, its children and their other parents, in the order of the nodes."""
+        node = Names(self.nodes, "node").own(node)
+        children = {child for parent, child in self.edges if parent == node}
+        blanket = children | {parent for parent, child in self.edges if child in {node, *children}}
+        return [other for other in self.nodes if other in blanket and other != node]
+
+    def facts_of_arcs(self) -> dict[Edge, dict[str, Any]]:
+        """For each arc, what is known beside its ends."""
+        return {arc: {} for arc in self.edges}
+
+    def to_networkx(self) -> Any:
+        """A `DiGraph` with every node, whose arcs carry what is known of them."""
+        import networkx
+
+        graph = networkx.DiGraph()
+        graph.add_nodes_from(self.nodes)
+        graph.add_edges_from((*arc, facts) for arc, facts in self.facts_of_arcs().items())
+        return graph
+
+
+@dataclass(frozen=True)
+class Graph(Structure):
+    """A DAG. `facts` may say of an arc whether it is `directed`, and give its `strength`."""
+
+    nodes: list[Any]
+    edges: list[Edge]
+    facts: Mapping[Edge, dict[str, Any]] = field(default_factory=dict, repr=False)
+
+    def facts_of_arcs(self) -> dict[Edge, dict[str, Any]]:
+        return {arc: self.facts.get(arc, {}) for arc in self.edges}
+
+
+def as_graph(given: Any) -> Graph:
+    """Of a list of arcs, or of anything with `edges`."""
+    edges = arcs_in(given)
+    nodes = dict.fromkeys([*getattr(given, "nodes", ()), *(end for arc in edges for end in arc)])
+    return Graph(list(nodes), edges, given.facts_of_arcs() if isinstance(given, Structure) else {})
+
+
+def by_text(given: Any) -> Graph:
+    """With every name as text, as most files have it."""
+    graph = as_graph(given)
+    facts: dict[Edge, Any] = {
+        (str(u), str(v)): own for (u, v), own in graph.facts_of_arcs().items()
+    }
+    return Graph(list(map(str, graph.nodes)), list(facts), facts)
+
+
+def graph_from(nodes: Sequence[Hashable], edges: Sequence[Edge]) -> Graph:
+    """From a file, which may name a node only in its arcs, and an arc twice."""
+    return as_graph(Graph(list(nodes), list(dict.fromkeys(edges))))
+
+
+def arcs_in(graph: Any) -> list[Edge]:
+    return list(map(_arc, as_list("arcs", list(graph.edges) if hasattr(graph, "edges") else graph)))
+
+
+def _arc(given: Any) -> Edge:
+    arc = [end.strip() for end in given.split("->")] if isinstance(given, str) else given
+    if not isinstance(arc, tuple | list | np.ndarray) or len(arc) != 2:
+        raise InputError(f"an arc must be a (parent, child) pair or 'a -> b', not {given!r}")
+    return arc[0], arc[1]

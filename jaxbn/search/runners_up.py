@@ -1,0 +1,61 @@
+"""The best graphs that a search met, one of each equivalence class."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from jaxtyping import Bool
+
+from jaxbn.data.table import Edge
+from jaxbn.graphs.equivalence import reversible_arcs
+from jaxbn.scoring.members import distinct_families, members_of, stacked
+from jaxbn.search.problem import Problem
+
+# A score, and how to get the graph if it is worth keeping.
+Met: TypeAlias = tuple[float, Callable[[], Bool[Any, "node node"]]]
+
+CLASSES, KEPT = 5, 16
+
+
+class Alternative(NamedTuple):
+    score: float
+    edges: list[Edge]
+    undirected: list[Edge]
+
+
+class RunnersUp:
+    """Keeps one graph for each score, or equivalent graphs would take all the room."""
+
+    def __init__(self) -> None:
+        self._graphs: dict[float, Bool[Any, "node node"]] = {}
+
+    def offer(self, met: Iterable[Met]) -> None:
+        for score, graph in met:
+            is_full = len(self._graphs) == KEPT
+            if score not in self._graphs and not (is_full and score < min(self._graphs)):
+                if is_full:
+                    del self._graphs[min(self._graphs)]
+                self._graphs[score] = graph()
+
+    def offer_population(self, graphs: Bool[Any, "pop node node"], problem: Problem) -> None:
+        nodes = problem.table.nodes
+        graphs = np.asarray(graphs)[:, :nodes, :nodes]
+        families, place = distinct_families(stacked(list(map(members_of, graphs))), nodes)
+        scores = problem.scorer.families(families)[place].reshape(-1, nodes).sum(1)
+        self.offer(
+            (score, graph.copy) for score, graph in zip(scores.tolist(), graphs, strict=True)
+        )
+
+    def classes(
+        self, best: Met, problem: Problem, one_way: Bool[np.ndarray, "node node"]
+    ) -> list[Alternative]:
+        """The result's own, and then the best of the others."""
+        table, found = problem.table, dict[frozenset[object], Alternative]()
+        for score, graph in [(best[0], best[1]()), *sorted(self._graphs.items(), reverse=True)]:
+            edges = table.edges(graph := np.asarray(graph))
+            undirected = table.edges(reversible_arcs(table, graph, one_way))
+            marks = frozenset(set(edges).difference(undirected)) | set(map(frozenset, undirected))
+            found.setdefault(marks, Alternative(score, edges, undirected))
+            if len(found) == CLASSES:
+                break
+        return list(found.values())

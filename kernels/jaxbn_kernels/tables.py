@@ -1,0 +1,44 @@
+"""A network's tables as one list of cells: counting rows into them, and looking rows up."""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Float64, Int32
+
+
+class Layout(NamedTuple):
+    """A row's cell in a node's table is `first` plus each member's state times its stride."""
+
+    members: Int32[Array, "node member"]
+    strides: Int32[Array, "node member"]  # 0 in the unused places
+    first: Int32[Array, "node"]
+
+
+@partial(jax.jit, donate_argnames="counts")
+def count_cells(
+    counts: Int32[Array, "cell"],
+    layout: Layout,
+    codes: Int32[Array, "node row"],
+    weights: Int32[Array, "node row"],
+) -> Int32[Array, "cell"]:
+    """Add these rows to the counts."""
+    return counts.at[_cells(layout, codes)].add(weights, mode="drop")
+
+
+@jax.jit
+def row_log_likelihoods(
+    log_chances: Float64[Array, "cell"], layout: Layout, codes: Int32[Array, "node row"]
+) -> Float64[Array, "row"]:
+    return log_chances.at[_cells(layout, codes)].get(mode="fill", fill_value=0).sum(0)
+
+
+def _cells(layout: Layout, codes: Int32[Array, "node row"]) -> Int32[Array, "node row"]:
+    def add_member(place: Int32[Array, ""], cells: Array) -> Array:
+        return cells + codes[layout.members[:, place]] * layout.strides[:, place, None]
+
+    places = (layout.strides > 0).sum(1, dtype=jnp.int32).max()
+    first = jnp.broadcast_to(layout.first[:, None], codes.shape)
+    return lax.fori_loop(jnp.int32(0), places, add_member, first)
