@@ -177,6 +177,7 @@ def _findings(outcome: Outcome, problem: Problem, rules: Rules) -> dict[str, Any
         bic = scorer.graph(graph, BIC().build(problem.table, rules.required))
     if outcome.last_population:
         runners_up.offer_population(outcome.last_population(), problem)
+    runners_up.offer_reversals(graph, outcome.score, problem)
     own, *others = runners_up.classes((outcome.score, graph.view), problem, rules.one_way)
     table = without_identifiers(problem.table, graph)
     return {

@@ -12,6 +12,7 @@ import jax
 import jaxbn
 from cases import TWENTY, load_case
 from comparator_tables import annealers, overview, pace, proofs, rivals, skeletons
+from confidence_tables import strengths, thresholds
 from genetic_tables import accuracy, profile
 from learners import LEARNERS
 from missing_tables import gaps
@@ -23,7 +24,8 @@ TABLES = {
     table.__name__.replace("_", "-"): table
     for table in (
         race, peers, command, structure, held_out, noise, ablation, profile, accuracy,
-        overview, rivals, skeletons, pace, annealers, proofs, gaps, reading,
+        overview, rivals, skeletons, pace, annealers, proofs, gaps, reading, strengths,
+        thresholds,
     )
 }  # fmt: skip
 

@@ -44,7 +44,7 @@ def test_learn_prints_a_summary_and_writes_json(capsys):
     saved = json.loads(Path("a.json").read_text())
     assert set(map(tuple, saved["edges"])) == BASE_EDGES
     assert (saved["method"], saved["seed"], saved["stop_reason"]) == ("memetic", 0, "generations")
-    assert saved.keys() == json.loads((STORED / "result-v3.json").read_text()).keys()
+    assert {*saved, "confidence"} == json.loads((STORED / "result-v3.json").read_text()).keys()
     assert sorted(path.name for path in Path().iterdir()) == ["a.json", "b.JSON", "base.csv"]
 
 
@@ -135,8 +135,39 @@ def test_a_score_and_a_start_reach_the_search(capsys):
 
 @pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_stored_result_opens(capsys, version):
-    assert main(["compare", str(STORED / f"result-v{version}.json"), "asia"]) == 0
+    path = STORED / f"result-v{version}.json"
+    assert main(["compare", str(path), "asia"]) == 0
     assert "F1, skeleton            0.933" in capsys.readouterr().out
+    assert main(["export", str(path), "-o", "again.json", "-o", "report.html"]) == 0
+    stored, again = (json.loads(file.read_text()) for file in (path, Path("again.json")))
+    assert {name: again[name] for name in stored} == stored | {"format_version": 3}
+    result = jaxbn.load(path)
+    assert (len(result.undirected), result.bic) == (2, pytest.approx(-11354.098015))
+    if version < 3:
+        with pytest.raises(jaxbn.InputError, match="saved before results held labels"):
+            result.to_pgmpy()
+    else:
+        assert result.to_pgmpy().check_model()
+        assert result.confidence.edges
+
+
+def test_a_graph_goes_out_and_comes_back_in(capsys):
+    options = "--bootstrap 9 --threshold 0.1 --consensus -o a.json -o a.bif -o a.dot -o a.csv"
+    assert main(["learn", "base.csv", *options.split()]) == 0
+    assert "consensus of 9 replicates (strength over 0.1)" in capsys.readouterr().out
+    result = jaxbn.load("a.json")
+    assert result.edges == result.confidence.edges
+    for name in ("a.json", "a.bif", "a.dot", "a.csv"):
+        main(["score", "base.csv", name])
+        assert float(capsys.readouterr().out) == result.bic
+    for name in ("a.json", "a.bif"):
+        main(["sample", name, "--rows", "5", "-o", "rows.csv"])
+        assert sorted(pd.read_csv("rows.csv")) == sorted(result.nodes)
+    main(["learn", "base.csv", "--start", "a.dot", "-o", "b.json"])
+    assert jaxbn.load("b.json").options["start"] == result.edges
+    assert main(["compare", "b.json", "a.csv", "-o", "both.svg"]) == 0
+    assert "other direction" in Path("both.svg").read_text()
+    assert main(["sample", "a.dot", "--rows", "5"]) == 2
 
 
 @pytest.mark.parametrize(
@@ -168,7 +199,7 @@ def test_notices_go_to_standard_error(capsys):
         ("learn base.csv --method mega", "did you mean 'miga'"),
         ("learn base.csv --method tabu --population 4", "'tabu' has no setting 'population'"),
         ("learn base.csv --ess 4", "'bdm' has no setting 'ess'"),
-        ("learn base.csv --start base.csv", "base.csv is not a result"),
+        ("learn base.csv --start base.csv", "base.csv: it needs the columns parent and child"),
         ("learn base.csv --device gpu:9", "no device 'gpu:9'"),
         ("learn base.csv --require rain wet --forbid rain wet", "both required and forbidden"),
         ("learn base.csv --require rain wet --require wet rain", "form a cycle"),
@@ -176,13 +207,18 @@ def test_notices_go_to_standard_error(capsys):
         ("learn base.csv --cuts rain", "--cuts takes a column and its cut points"),
         ("inspect base.csv --drop rian", "did you mean 'rain'"),
         ("learn base.csv -o base.csv", "it is the input"),
-        ("learn base.csv -o net.bif", "must end in .json"),
+        ("learn base.csv -o net.doc", "must end in one of .json"),
+        ("learn base.csv --threshold 0.5", "--threshold needs --bootstrap"),
+        ("learn base.csv --bootstrap 9 --threshold high", "unknown threshold"),
+        (f"learn {INPUTS / 'bif_breaking_names.csv'} -o a.json -o a.bif", "BIF cannot hold"),
+        ("export asia -o a.html", "only the result of `learn`"),
+        ("score base.csv asia", "unknown column 'asia'"),
         ("learn base.csv -o absent/a.json", "no folder absent"),
         ("sample alarn --rows 5", "did you mean 'alarm'"),
         ("sample asia --rows 0", "rows must be from 1"),
         ("sample asia --rows 10000000000", "rows must be from 1"),
         ("compare asia alarm", "different nodes"),
-        ("compare base.csv asia", "base.csv is not a result"),
+        ("compare net.doc asia", "must end in one of"),
         ("compare absent.json asia", "cannot read absent.json"),
         ("", "required: COMMAND"),
     ],
@@ -197,11 +233,11 @@ def test_a_mistake_exits_2_and_names_its_cause(capsys, arguments, message):
 
 def test_a_failed_write_keeps_the_old_file_and_still_prints_the_result(capsys, monkeypatch):
     def fill_the_disk(path, *_, **__):
-        path.write_bytes(b"half")
+        path.write_text("half")
         raise OSError("No space left on device")
 
     Path("a.json").write_text("old")
-    monkeypatch.setattr(Path, "write_text", fill_the_disk)
+    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
     assert main(["learn", "base.csv", *QUICK, "-o", "a.json"]) == 2
     assert "rain -> wet" in capsys.readouterr().out
     assert Path("a.json").read_text() == "old"
@@ -259,7 +295,10 @@ def test_ctrl_c_still_writes_the_result():
         ("import jaxbn.cli.main", {"jax", "numpy", "pandas"}),
         ("import jaxbn; jaxbn.load_network('munin').sample(5)", {"jax", "pgmpy"}),
         ("import jaxbn; jaxbn.inspect('base.csv')", {"jax", "chardet"}),
-        ("import jaxbn; jaxbn.learn('base.csv', max_parents=0)", {"pgmpy", "sklearn"}),
+        (
+            "import jaxbn; jaxbn.learn('base.csv', max_parents=0)",
+            {"pgmpy", "sklearn", "matplotlib"},
+        ),
     ],
 )
 def test_slow_imports_wait_until_they_are_needed(code, unwanted):

@@ -166,3 +166,23 @@ def test_knowledge_gaps_weights_and_interventions_are_obeyed_or_refused(name):
     assert result.score == pytest.approx(
         oracles.bic(result.table, result.table.adjacency(result.edges))
     )
+
+
+def test_a_result_says_what_its_arcs_and_runners_up_are_worth(name):
+    result = jaxbn.learn(ASIA, short(name, 6), "bic", forbidden=[("smoke", "lung")], bootstrap=2)
+    for arc, loss in zip(result.edges[:2], result.arcs.score_loss, strict=False):
+        assert result.score - loss == jaxbn.score(ASIA, set(result.edges) - {arc})
+    graphs = [result, *result.alternatives]
+    assert [other.score for other in graphs] == sorted(
+        (other.score for other in graphs), reverse=True
+    )
+    assert result.alternatives or name in ("inter-iamb", "saiyanh")
+    for other in result.alternatives:
+        assert other.score == jaxbn.score(ASIA, other.edges)
+        assert ("smoke", "lung") not in other.edges
+    marks = (
+        {frozenset(arc) if arc in own.undirected else arc for arc in own.edges} for own in graphs
+    )
+    assert len(set(map(frozenset, marks))) == len(graphs)
+    assert result.confidence.of("smoke", "lung")["direction"] in (0, 0.5)
+    assert result.confidence.pairs.strength.isin([0.5, 1]).all()

@@ -346,7 +346,7 @@ def test_a_saved_result_repeats_its_run(tmp_path):
         ASIA, DMGABN(**rebuilt), saved["score_name"], saved["seed"], **saved["options"]
     )
     assert (saved["edges"], saved["score"]) == ([list(edge) for edge in again.edges], again.score)
-    assert saved["data"]["sha256"] == again.table.fingerprint()
+    assert saved["data"]["sha256"] == again.data["sha256"]
     assert pd.DataFrame(saved["history"]).mean_score.equals(again.history.mean_score)
 
 

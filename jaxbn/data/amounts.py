@@ -1,5 +1,6 @@
 """Which columns hold measurements, and their numbers."""
 
+import re
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ MANY_DECIMALS = 12  # more than ratings in half stars, or grades in thirds
 MANY_VALUES = 20
 MOST_TEXTS = 3  # such as "NA" among the measurements, each of which stays a state
 _HEAD = 500
+_RANGE = re.compile(r"\([^,]+, [^,]+\]")
 
 
 class Amounts(NamedTuple):
@@ -65,6 +67,8 @@ def amounts_of_column(
     if len(column.labels) <= MANY_DECIMALS and not is_asked_for:
         return None
     numbers, is_text = as_numbers(column.labels, decimal)
+    if is_text.all() and any(_RANGE.fullmatch(str(label)) for label in column.labels[:_HEAD]):
+        return None  # cut already, as samples and transformed rows are
     # A few decimals among many texts are codes, such as the sections 1.1, 1.2 and 2a.
     are_codes = is_text.sum() > MOST_TEXTS and (~is_text).sum() <= MANY_VALUES
     if not is_asked_for and (are_codes or not has_many_decimals(numbers)):

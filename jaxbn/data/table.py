@@ -69,7 +69,8 @@ class Table:
         """For each node, the weight of each state over the rows that count toward its family."""
         shared = None if self.weights is None else self.weights.astype(np.float64)
         return [
-            np.bincount(codes, shared if self.masks is None else self.weights_for(node), states) * 1.0
+            np.bincount(codes, shared if self.masks is None else self.weights_for(node), states)
+            * 1.0
             for node, (codes, states) in enumerate(zip(self.codes, self.states, strict=True))
         ]
 

@@ -30,7 +30,7 @@ def plot_convergence(history: pd.DataFrame, score_name: str, by: str) -> Any:
         axes.set_ylim(
             low - (high - low) / 2, None if "upper_bound" in history else high + (high - low) / 10
         )
-    axes.legend(frameon=False)
+    figure.legend(loc="outside upper right", ncols=2, frameon=False)
     return figure
 
 

@@ -35,7 +35,7 @@ def layered(graph: Graph) -> Layout:
     """Graphviz sees only numbers and sizes, never a user's text."""
     from pygraphviz import AGraph
 
-    widths = {node: 14 + 0.64 * FONT_POINTS * width_of(caption(node)) for node in graph.nodes}
+    widths = {node: _box_width(caption(node)) for node in graph.nodes}
     number = {node: place for place, node in enumerate(graph.nodes)}
     drawing = AGraph(directed=True, nodesep=0.2, ranksep=0.4, pack=12, packmode="graph")
     drawing.node_attr.update(shape="box", label="", fixedsize=True, height=HEIGHT / 72)
@@ -62,6 +62,10 @@ def layered(graph: Graph) -> Layout:
         )
         curves[arc] = Curve(list(map(_point, points)), _point(tip.removeprefix("e,")))
     return Layout((width, height), centres, widths, curves)
+
+
+def _box_width(text: str) -> float:
+    return 14 + FONT_POINTS * (0.6 * width_of(text) + 0.12 * sum(map(str.isupper, text)))
 
 
 def _lengths(graph: Graph) -> dict[Edge, int]:

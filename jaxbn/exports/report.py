@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Hashable
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -10,12 +11,13 @@ import numpy as np
 
 from jaxbn.data.inspection import shown
 from jaxbn.exports.figures import rendered
-from jaxbn.exports.layout import caption, layered
+from jaxbn.exports.layout import Layout, caption, layered
 from jaxbn.graphs.graph import as_graph
 from jaxbn.graphs.network import smoothed
 
 PAGE = Path(__file__).with_name("page")
 MOST_ROWS, MOST_STATES = 60, 30  # of a node's table
+_STRAIGHT = 8  # points
 LEAST_STRENGTH = 0.1  # of a pair that is shown though the graph lacks it
 
 
@@ -23,7 +25,7 @@ def report(result: Any) -> str:
     graph = as_graph(result)
     layout, place = layered(graph), {node: place for place, node in enumerate(graph.nodes)}
     arcs = [
-        {"ends": [place[u], place[v]], "inGraph": True, **facts}
+        {"ends": [place[u], place[v]], "inGraph": True, **_bends(layout, u, v), **facts}
         for (u, v), facts in graph.facts_of_arcs().items()
     ]
     if result.confidence:
@@ -71,6 +73,17 @@ def report(result: Any) -> str:
         # Without a "<", no text can end the element that holds it.
         content=json.dumps(content, allow_nan=False).replace("<", "\\u003c"),
     )
+
+
+def _bends(layout: Layout, parent: Hashable, child: Hashable) -> dict[str, list[float]]:
+    """The arc's way around other nodes, along and across the line between its ends."""
+    start, end = (complex(*layout.centres[node]) for node in (parent, child))
+    points = np.array([complex(*point) for point in layout.curves[parent, child].points[1:-1]])
+    relative = (points - start) / (end - start)
+    across = -relative.imag * abs(end - start)  # the page's y points down
+    if np.abs(across).max() < _STRAIGHT:
+        return {}
+    return {"along": relative.real.round(3).tolist(), "across": across.round(1).tolist()}
 
 
 def _table(result: Any, child: int, parents: list[int]) -> dict[str, Any] | None:

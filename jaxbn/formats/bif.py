@@ -3,15 +3,18 @@
 import re
 from typing import Any
 
+import numpy as np
+
 from jaxbn.data.binning import range_ends, range_label
 from jaxbn.data.missing import MISSING_STATE
 from jaxbn.graphs.network import Network
 
 # BIF has no escapes, and pgmpy's reader finds keywords anywhere.
-BAD_STATE = r"""^$|^\s|\s$|[^\S ]|[\x00-\x1f,;(){}"]|//|/\*|^(table|default) """
+BAD_STATE = r"""^$|^\s|\s$|[^\S ]|[\x00-\x1f,;(){}"]|//|/\*|^(table|default) |^_never_$"""
 BAD_NAME = rf"{BAD_STATE}|[ |]|table|default"
 PORTABLE = re.compile(r"[A-Za-z_][\w.-]*|[+-]?\d+(\.\d+)?|\d+[A-Za-z_]\w*", re.ASCII)
 
+NEVER = "_never_"
 _END = r"(-?(?:inf|\d+(?:\.\d+)?(?:e-?\d+)?))"
 _MISSING, _RANGE = "_missing_", re.compile(f"_from_{_END}_to_{_END}")
 
@@ -33,7 +36,11 @@ def write(network: Network) -> str:
     from pgmpy.readwrite import BIFWriter
 
     states = {node: list(map(spelt, own)) for node, own in network.states.items()}
-    return str(BIFWriter(Network(network.name, states, network.parents, network.tables).to_pgmpy()))
+    tables, parents = dict(network.tables), {parent for parent, _ in network.edges}
+    for node, own in states.items():
+        if len(own) == 1 and node not in parents:  # pyAgrum and bnlearn need two states
+            states[node], tables[node] = [*own, NEVER], np.pad(tables[node], ((0, 0), (0, 1)))
+    return str(BIFWriter(Network(network.name, states, network.parents, tables).to_pgmpy()))
 
 
 def read(text: str) -> Network:
@@ -42,4 +49,7 @@ def read(text: str) -> Network:
     reader: Any = BIFReader(string=re.sub(r"\}[ \t]*\r?\n", "}\n", text + "\n"))
     states = {node: list(map(unspelt, own)) for node, own in reader.variable_states.items()}
     tables = {node: table.T for node, table in reader.variable_cpds.items()}
+    for node, own in states.items():
+        if own[1:] == [NEVER]:
+            states[node], tables[node] = own[:1], tables[node][:, :1]
     return Network(reader.network_name or "network", states, reader.variable_parents, tables)

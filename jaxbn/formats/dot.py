@@ -5,7 +5,7 @@ import html
 from jaxbn.errors import InputError
 from jaxbn.graphs.graph import Graph, graph_from
 
-BAD_NAME = r'[\x00-\x1f]|\\("|$)|^%'  # a quoted name cannot escape a backslash
+BAD_NAME = r'^$|[\x00-\x1f]|\\("|$)|^%'  # a quoted name cannot escape a backslash
 
 
 def write(graph: Graph) -> str:

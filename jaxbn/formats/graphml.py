@@ -1,14 +1,17 @@
 """GraphML, through NetworkX."""
 
+import io
+
 from jaxbn.errors import InputError
-from jaxbn.formats.xmlbif import DECLARATION, without_declaration
+from jaxbn.formats.xmlbif import without_declaration
 from jaxbn.graphs.graph import Graph, graph_from
 
 
 def write(graph: Graph) -> str:
     import networkx
 
-    return DECLARATION + "\n".join(networkx.generate_graphml(graph.to_networkx())) + "\n"
+    networkx.write_graphml_xml(graph.to_networkx(), file := io.BytesIO())
+    return file.getvalue().decode()
 
 
 def read(text: str) -> Graph:

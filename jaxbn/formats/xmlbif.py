@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from jaxbn.graphs.network import Network
 
 NOT_XML = r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]"
-DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
 
 def write(network: Network) -> str:
@@ -26,7 +26,7 @@ def write(network: Network) -> str:
             SubElement(definition, "GIVEN").text = parent
         SubElement(definition, "TABLE").text = " ".join(map(str, network.tables[node].flat))
     indent(root)
-    return f"{DECLARATION}{tostring(root, 'unicode')}\n"
+    return f"{_DECLARATION}{tostring(root, 'unicode')}\n"
 
 
 def read(text: str) -> Network:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from jaxtyping import Bool
+from scipy.sparse import csgraph, csr_array
 
 
 class Closure:
@@ -25,3 +26,8 @@ class Closure:
         for node in above[np.count_nonzero(self.reach[above], axis=1).argsort()].tolist():
             children = self.graph[node]
             self.reach[node] = children | self.reach[children.nonzero()].any(0)
+
+
+def descendants(graph: Bool[np.ndarray, "node node"]) -> Bool[np.ndarray, "node node"]:
+    """For each node, itself and all that it reaches: the quicker way for a graph that stays."""
+    return np.isfinite(csgraph.shortest_path(csr_array(graph), "D", unweighted=True))

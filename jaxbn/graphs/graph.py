@@ -44,7 +44,7 @@ class Graph(Structure):
 
     nodes: list[Any]
     edges: list[Edge]
-    facts: Mapping[Edge, dict[str, Any]] = field(default_factory=dict, repr=False)
+    facts: Mapping[Edge, dict[str, Any]] = field(default_factory=dict, repr=False, compare=False)
 
     def facts_of_arcs(self) -> dict[Edge, dict[str, Any]]:
         return {arc: self.facts.get(arc, {}) for arc in self.edges}

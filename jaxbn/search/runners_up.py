@@ -7,14 +7,22 @@ import numpy as np
 from jaxtyping import Bool
 
 from jaxbn.data.table import Edge
+from jaxbn.graphs.closure import descendants
 from jaxbn.graphs.equivalence import reversible_arcs
-from jaxbn.scoring.members import distinct_families, members_of, stacked
+from jaxbn.scoring.members import (
+    distinct_families,
+    members_of,
+    stacked,
+    with_parent,
+    without_parent,
+)
+from jaxbn.scoring.terms import LOWEST_SCORE
 from jaxbn.search.problem import Problem
 
 # A score, and how to get the graph if it is worth keeping.
 Met: TypeAlias = tuple[float, Callable[[], Bool[Any, "node node"]]]
 
-CLASSES, KEPT = 5, 16
+CLASSES, KEPT = 5, 24
 
 
 class Alternative(NamedTuple):
@@ -45,6 +53,29 @@ class RunnersUp:
         self.offer(
             (score, graph.copy) for score, graph in zip(scores.tolist(), graphs, strict=True)
         )
+
+    def offer_reversals(
+        self, graph: Bool[np.ndarray, "node node"], score: float, problem: Problem
+    ) -> None:
+        """The DAGs that turn one arc into another class, for a lower score."""
+        members, is_below = members_of(graph), descendants(graph)
+        u, v = np.nonzero(graph & problem.optional & problem.optional.T)
+        has_detour = (graph[u] & is_below.T[v]).sum(1) > 1
+        is_covered = (graph.T[u] != graph.T[v]).sum(1) == 1
+        has_room = graph.sum(0)[u] < problem.most_parents[u]
+        u, v = (ends[has_room & ~has_detour & ~is_covered] for ends in (u, v))
+        changed = [
+            with_parent(members[u], v),
+            without_parent(members[v], u),
+            members[u],
+            members[v],
+        ]
+        scores = problem.scorer.families(stacked(changed)).clip(min=LOWEST_SCORE).reshape(4, -1)
+        gains = (scores[0] - scores[2]) + (scores[1] - scores[3])
+        for arc in np.flatnonzero(gains < 0)[np.argsort(-gains[gains < 0])[:KEPT]]:
+            other = graph.copy()
+            other[u[arc], v[arc]], other[v[arc], u[arc]] = False, True
+            self.offer([(score + float(gains[arc]), other.view)])
 
     def classes(
         self, best: Met, problem: Problem, one_way: Bool[np.ndarray, "node node"]

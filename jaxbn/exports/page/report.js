@@ -27,6 +27,7 @@ const cy = cytoscape({
   container: byId("graph"),
   layout: { name: "preset", padding: 20 },
   maxZoom: 2,
+  wheelSensitivity: 3,
   boxSelectionEnabled: false,
   autounselectify: true,
   textureOnViewport: nodes.length > 300,
@@ -41,6 +42,7 @@ const cy = cytoscape({
         source: String(arc.ends[0]),
         target: String(arc.ends[1]),
         width: hasStrengths ? 0.5 + 2.5 * arc.strength ** 2 : 1.3,
+        ...(arc.along && { along: arc.along, across: arc.across }),
         arc,
       },
       classes: !arc.inGraph ? "other" : arc.directed ? "" : "open",
@@ -49,13 +51,19 @@ const cy = cytoscape({
   style: [
     ["node", {
       label: "data(caption)", width: "data(width)", height: 22, shape: "round-rectangle",
-      color: "#1f2933", "font-size": 11, "text-valign": "center", "min-zoomed-font-size": 4,
+      color: "#1f2933", "font-size": 10, "text-valign": "center", "min-zoomed-font-size": 4,
       "background-color": "#dfe9f5", "border-color": "#7b8794", "border-width": 1,
     }],
     ["edge", {
       width: "data(width)", "curve-style": "straight", "line-color": "#3e4c59",
       "target-arrow-shape": "triangle", "target-arrow-color": "#3e4c59", "arrow-scale": 0.8,
     }],
+    ["edge[along]", {
+      "curve-style": "unbundled-bezier", "edge-distances": "node-position",
+      "control-point-weights": "data(along)", "control-point-distances": "data(across)",
+    }],
+    ["node.far", { "background-color": "#52606d" }],
+    ["edge.far", { width: (edge) => 4 * edge.data("width") }],
     [".open", { "line-color": "#2f7bd0", "target-arrow-shape": "none" }],
     [".other", { "line-color": "#d98100", "line-style": "dashed", "target-arrow-shape": "none" }],
     [".faded", { opacity: 0.18 }],
@@ -99,7 +107,7 @@ function chances(own) {
 function choose(place) {
   const { name, blanket, table: own } = nodes[place];
   const node = cy.getElementById(String(place));
-  const near = cy.collection([node, ...blanket.map((other) => cy.getElementById(String(other)))].flatMap((one) => one.toArray()));
+  const near = cy.nodes().filter((other) => other === node || blanket.includes(Number(other.id())));
   cy.batch(() => {
     cy.elements().addClass("faded").removeClass("chosen");
     near.union(near.edgesWith(near)).removeClass("faded");
@@ -191,6 +199,13 @@ byId("search").oninput = search;
 byId("slider").oninput = filter;
 byId("fit").onclick = () => { byId("search").value = ""; search(); cy.fit(undefined, 20); };
 cy.on("tap", ({ target }) => (target !== cy && target.isNode() ? choose(Number(target.id())) : showKey()));
+// From far away, pale nodes and thin arcs would vanish.
+let isFar = false;
+cy.on("zoom", () => {
+  if (isFar !== cy.zoom() < 0.2) cy.elements().toggleClass("far", (isFar = !isFar));
+});
+// Arcs are laid out for these places, so a drag anywhere pans.
+cy.elements().panify();
 describeRun();
 filter();
 showKey();
