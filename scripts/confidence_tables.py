@@ -56,7 +56,7 @@ def thresholds(case: Case, options: Namespace, folder: Path) -> Rows:
     """The consensus of 100 replicates: its skeleton's F1, and how often it is empty on noise."""
     frames, rng = samples(case, options.seed, options.repeats), np.random.default_rng(options.seed)
     noise = [case.frame.apply(lambda column: rng.permutation(column.array)) for _ in range(20)]
-    for resampling, threshold in product(("half", "replacement"), ("auto", "permutation")):
+    for resampling, threshold in product(("half", "replacement"), (0.5, "permutation")):
         settings = jaxbn.Bootstrap(100, resampling=resampling, threshold=threshold)
         runs = [
             jaxbn.learn(frame, seed=run, bootstrap=settings) for run, frame in enumerate(frames)
@@ -65,7 +65,7 @@ def thresholds(case: Case, options: Namespace, folder: Path) -> Rows:
         empty = sum(not jaxbn.learn(frame, bootstrap=settings).confidence.edges for frame in noise)
         yield {
             "resampling": resampling,
-            "threshold": threshold,
+            "threshold": str(threshold),
             "F1": f"{np.mean([jaxbn.compare(own, case.truth).f1_skeleton for own in sure]):.3f}",
             "area": f"{np.mean([_area(own.pairs, case) for own in sure]):.3f}",
             "empty": f"{empty} of {len(noise)}",

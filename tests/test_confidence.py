@@ -102,9 +102,9 @@ def test_a_consensus_is_a_dag_within_the_constraints(rng, cap, threshold):
 
 
 def test_independent_columns_have_an_empty_consensus():
-    for seed in range(3):
-        noise = np.random.default_rng(seed).integers(2, size=(900, NODES))
-        assert jaxbn.learn(noise, seed=seed, bootstrap=40).confidence.edges == []
+    noise = np.random.default_rng(0).integers(2, size=(20, 900, NODES))
+    runs = (jaxbn.learn(table, jaxbn.Memetic(generations=0), bootstrap=32) for table in noise)
+    assert sum(not run.confidence.edges for run in runs) >= 19
 
 
 def test_shuffled_columns_set_a_threshold_above_chance():

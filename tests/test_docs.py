@@ -1,23 +1,35 @@
+import os
 import re
+import shlex
 from pathlib import Path
+from unittest import mock
 
 import pytest
+
+from jaxbn.cli.main import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page):
-    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    """Commands are run only from the tutorial: elsewhere they speak of the reader's own files."""
+    languages = "python|sh" if page.stem == "tutorial" else "python"
+    return re.findall(rf"```({languages})\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
 )
-def test_python_examples_run_and_learn_a_graph(page, tmp_path, monkeypatch):
+def test_examples_run_and_learn_a_graph(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
-    exec("\n".join(examples(page)), names)
+    for language, code in examples(page):
+        if language == "python":
+            exec(code, names)
+            continue
+        with mock.patch.dict(os.environ, XDG_CACHE_HOME=str(tmp_path)):
+            assert main(shlex.split(code.replace("\\\n", ""))[1:]) == 0
     assert names["result"].edges
 
 

@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--bootstrap", type=int, metavar="B",
         help="estimate each arc's strength from B replicates, such as 200")  # fmt: skip
     add("--resampling", metavar="HOW", help="half (the default) or replacement")
-    add("--threshold", metavar="T", help="of the consensus: auto, permutation or a strength")
+    add("--threshold", metavar="T", help="of the consensus: a strength (0.5) or permutation")
     add("--consensus", action="store_true", default=None,
         help="make the consensus the result's graph")  # fmt: skip
     add = parser.add_argument_group("knowledge").add_argument
@@ -85,7 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
     if settings := among(_BOOTSTRAP_SETTINGS):
         if not arguments.bootstrap:
             raise InputError(f"--{next(iter(settings))} needs --bootstrap")
-        if not settings.get("threshold", "auto").isalpha():
+        if arguments.threshold and not arguments.threshold.isalpha():
             settings["threshold"] = table_options.number(settings["threshold"], "--threshold")
         options["bootstrap"] = settings | {"replicates": arguments.bootstrap}
     result = learn(

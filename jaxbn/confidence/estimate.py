@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from tqdm import tqdm
 
-from jaxbn.confidence.replicates import Replicator, Votes
+from jaxbn.confidence.replicates import Replicator
+from jaxbn.confidence.settings import MAJORITY
 from jaxbn.confidence.strengths import Confidence
 from jaxbn.data.table import Table
 from jaxbn.errors import warn
@@ -31,11 +32,9 @@ def estimate_confidence(
             warn(f"the bootstrap was cut short after {done} of {settings.replicates} replicates")
         if done == 0:
             return None
-        threshold: float | str | None = settings.threshold
-        if threshold == "permutation":
+        threshold = settings.threshold
+        if isinstance(threshold, str):
             threshold = _highest_by_chance(replicator, whole, null)
-    if threshold is None or isinstance(threshold, str):
-        threshold = _usual_threshold(total / done)
     nodes = slice(whole.nodes)
     caps = rules.required.sum(0) + np.asarray(rules.limits.room)[nodes]
     arcs = [(u, v, float(total[u, v])) for u, v in np.argwhere(total).tolist()]
@@ -43,17 +42,7 @@ def estimate_confidence(
     return Confidence(list(whole.names), done, float(threshold), arcs, required, caps.tolist())
 
 
-def _usual_threshold(shares: Votes) -> float:
-    """Scutari and Nagarajan (2013) fit the strengths' distribution with one of only 0s and 1s, in
-    the L1 norm. The best fit has as many 0s as there are strengths up to a half.
-    """
-    strengths = shares + shares.T
-    return float(strengths[strengths <= 0.5].max())
-
-
-def _highest_by_chance(
-    replicator: Replicator, table: Table, seed: np.random.SeedSequence
-) -> float | None:
+def _highest_by_chance(replicator: Replicator, table: Table, seed: np.random.SeedSequence) -> float:
     """Independent columns pass the highest strength of 19 such tables in one run of 20."""
     rows, highest = np.arange(table.rows).repeat(table.row_weights), 0.0
     count = min(NULL_REPLICATES, replicator.settings.replicates)
@@ -64,8 +53,8 @@ def _highest_by_chance(
         null = replace(table, codes=codes, weights=None, masks=masks)
         votes = [one for batch in replicator.batches(null, count, own, 1) for one in batch]
         if len(votes) < count:
-            warn("there was no time to shuffle the columns, so the threshold is 'auto'")
-            return None
+            warn("there was no time to shuffle the columns, so the threshold is a half")
+            return MAJORITY
         shares = np.where(replicator.rules.required, 0, sum(votes) / count)
         highest = max(highest, (shares + shares.T).max())
     return highest

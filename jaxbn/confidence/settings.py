@@ -7,7 +7,8 @@ from typing import Any
 from jaxbn.errors import check_flag, check_number, check_whole, named, unknown
 
 RESAMPLINGS = ("half", "replacement")
-THRESHOLDS = ("auto", "permutation")
+THRESHOLDS = ("permutation",)
+MAJORITY = 0.5
 MOST_REPLICATES = 100_000
 
 
@@ -18,8 +19,8 @@ class Bootstrap:
     Attributes:
         replicates: how many graphs are learned, each from other rows.
         resampling: "half" of the rows, or as many as there are with "replacement".
-        threshold: the consensus has the pairs that are stronger than this. "auto" is Scutari and
-            Nagarajan's, and "permutation" the highest strength in tables with shuffled columns.
+        threshold: the consensus has the pairs that are stronger than this. With "permutation",
+            it is the highest strength in copies of the table whose columns are shuffled.
         shared: whether `memetic`'s replicates are short searches that share their candidates.
         consensus: whether the result's graph is the consensus.
     """
@@ -27,7 +28,7 @@ class Bootstrap:
     replicates: int = 200
     _: KW_ONLY
     resampling: str = "half"
-    threshold: float | str = "auto"
+    threshold: float | str = MAJORITY
     shared: bool = True
     consensus: bool = False
 

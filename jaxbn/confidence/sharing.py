@@ -19,9 +19,10 @@ from jaxbn.search.orders.recombination import absorb, orders_for
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.orders import GAP
 
-PER_NODE = 24
-ORDERS, STEPS, TRIED = 4, 45, 2
-USED = 256
+_PER_NODE = 10  # families on the shortlist
+_ORDERS, _ORDERS_TRIED, _STEPS, _FIRST_HEAT = 4, 2, 45, 5.0
+_QUICK_ROUNDS = 3  # later ones also turn families and probe for parents that act together
+_MERIT_OF_USE = 256  # for being in the best graph: twice that of winning every trial
 
 
 class Shortlist(NamedTuple):
@@ -33,7 +34,7 @@ class Shortlist(NamedTuple):
         """Each node's families with the most merit in all the lists together."""
         families, place = distinct_families(stacked([part.families for part in lists]), nodes)
         merit = np.bincount(place, np.concatenate([part.merit for part in lists])).astype(np.int64)
-        kept = highest(families[:, 0], merit, PER_NODE)
+        kept = highest(families[:, 0], merit, _PER_NODE)
         return cls(trimmed(families[kept]), merit[kept])
 
 
@@ -45,25 +46,25 @@ def short_search(
 ) -> tuple[Bool[np.ndarray, "node node"], Shortlist]:
     """The best graph found, and the families that won under some order."""
     nodes = problem.table.nodes
-    orders = GAP * rng.random((min(ORDERS, room), nodes)).argsort().astype(np.int32)
+    orders = GAP * rng.random((min(_ORDERS, room), nodes)).argsort().astype(np.int32)
     grower = Grower(problem, orders[0], rng, known.families)
     pool, best = grower.pool, grower.pool.simplest
-    heat = np.full(orders.shape, 5.0, np.float32)
+    heat = np.full(orders.shape, _FIRST_HEAT, np.float32)
     for number in range(rounds):
-        wins = count_wins(pool, orders[:TRIED], rng)
+        wins = count_wins(pool, orders[:_ORDERS_TRIED], rng)
         merit = pool.note_use(wins, best)
         gain = (pool.totals(best) - pool.totals(pool.simplest)) / nodes
         heat = draw_heat(pool.members[best], gain, len(orders), rng) if number else heat
-        graphs, orders = climb_orders(pool, merit, orders, heat, STEPS, room, problem.device, rng)
+        graphs, orders = climb_orders(pool, merit, orders, heat, _STEPS, room, problem.device, rng)
         best = absorb(pool, best, graphs)
         problem.clock.check()
         if number < rounds - 1:
             orders = np.concatenate([orders_for(pool, best[None], orders[:1]), orders[1:]])
-            if rounds > 3 and number > 2:
+            if number >= _QUICK_ROUNDS:
                 grower.grow(best, graphs, wins, orders[0], rng)
             else:
                 grower.grow_quickly(best, wins, orders[0], rng)
     if nodes <= MOST_NODES:
         best = absorb(pool, best, best_of_all_orders(pool, rng)[None])
-    wins[best] += USED
+    wins[best] += _MERIT_OF_USE
     return graph_of(pool.members[best], nodes), Shortlist(pool.members[wins > 0], wins[wins > 0])
