@@ -131,6 +131,12 @@ def test_each_replicate_fills_in_its_own_cells(monkeypatch):
     assert sure.of("bronc", "dysp")["strength"] == 1
 
 
+@ignore_notices
+def test_a_replicate_may_lack_all_values_of_a_column():
+    frame = DATA.assign(rare=["x", "y", *[None] * 898])
+    assert jaxbn.learn(frame, bootstrap=4, time_limit=60, callback=bool).confidence.replicates == 4
+
+
 def test_a_time_limit_or_ctrl_c_keeps_the_replicates_so_far(monkeypatch):
     with pytest.warns(jaxbn.JaxbnWarning, match="cut short after 1 of 500"):
         assert jaxbn.learn(DATA, time_limit=0, bootstrap=500).confidence.replicates == 1

@@ -79,6 +79,7 @@ def test_json_loads_back_whole(tmp_path, rich):
 def test_names_and_labels_that_are_not_text(tmp_path):
     numbers = pd.read_csv(INPUTS / "float_codes.csv").set_axis([3, 2.5, ("a", 1), "b"], axis=1)
     numbers["b"] = pd.cut(np.arange(80) % 4, 2)
+    numbers[2.5] = numbers[2.5].replace(2, np.inf)
     result = jaxbn.learn(numbers, required=[(3, ("a", 1))])
     for ending in ("json", "dot", "xmlbif"):
         result.save(path := tmp_path / f"a.{ending}")

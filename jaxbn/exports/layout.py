@@ -41,19 +41,17 @@ def layered(graph: Graph) -> Layout:
     drawing.node_attr.update(shape="box", label="", fixedsize=True, height=HEIGHT / 72)
     drawing.edge_attr.update(arrowsize=0.7)
     if len(graph.edges) > _MANY_ARCS:
-        drawing.graph_attr.update(splines="line", nslimit=2, mclimit=0.3)
+        # Layers grow wide, and arcs between them are easier to follow with more room.
+        effort, room = _MANY_ARCS / len(graph.edges), min(len(graph.nodes) / 400, 3)
+        drawing.graph_attr.update(
+            splines="line", nslimit=4 * effort, mclimit=effort**2, ranksep=0.5 + room
+        )
     for node, width in widths.items():
         drawing.add_node(number[node], width=width / 72)
     for arc, length in _lengths(graph).items():
         drawing.add_edge(*map(number.get, arc), minlen=length)
     drawing.layout("dot")
     width, height = _point(drawing.graph_attr["bb"].split(",", 2)[2])
-    # A flat drawing is easier to follow with more room between its layers.
-    stretch = max(1, min(width / (2.5 * height), 8)) if len(graph.edges) > _MANY_ARCS else 1
-    if stretch > 1:
-        drawing.graph_attr.update(ranksep=0.7 * stretch)
-        drawing.layout("dot")
-        width, height = _point(drawing.graph_attr["bb"].split(",", 2)[2])
     centres = {node: _point(drawing.get_node(number[node]).attr["pos"]) for node in graph.nodes}
     curves = {}
     for arc in graph.edges:

@@ -18,6 +18,12 @@ ENDING = ".json"
 
 def as_json(record: dict[str, Any]) -> str:
     """One entry a line reads well, and keeps long lists compact."""
+    data = record["data"]
+    if "labels" in data:
+        labels = [
+            [str(x) if x in (math.inf, -math.inf) else x for x in own] for own in data["labels"]
+        ]
+        record = record | {"data": data | {"labels": labels}}
     entries = [
         f"  {json.dumps(key)}: {json.dumps(_finite(value), ensure_ascii=False, default=str)}"
         for key, value in {"format_version": FORMAT_VERSION, **record}.items()

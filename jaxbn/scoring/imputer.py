@@ -52,6 +52,7 @@ class Imputer:
         for node, (codes, gaps) in enumerate(zip(observed.codes, observed.gaps, strict=True)):
             seen = np.bincount(codes, weights * ~gaps, observed.states[node])
             self._priors.append(PRIOR_ROWS * (seen + 1) / (seen + 1).sum())
+            seen += not seen.any()  # a replicate may have no value of the column
             drawn = rng.choice(len(seen), missing[node].sum(), p=seen / seen.sum())
             self.table.codes[node, self._open][missing[node]] = drawn
         counted = np.zeros((padded_nodes(observed.nodes), bucket(missing.shape[1], 2, 1024)), bool)

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from jaxbn.data.limits import check_size, is_within_limits
+from jaxbn.data.names import cleaned
 from jaxbn.data.reading.cells import Cells, Content
 from jaxbn.data.reading.layout import Layout, Record, find_layout, records_in
 from jaxbn.data.reading.tidying import named_columns, without_notes
@@ -117,8 +118,9 @@ def _cleaned(column: Any, layout: Layout, is_evened: bool) -> Any:
         raise _SpaceBeforeQuote
     if not pc.all(pc.ascii_is_printable(column), min_count=0).as_py():
         _check_quotes(column, layout)
-        # Joined files have several byte-order marks.
-        column = pc.utf8_normalize(pc.replace_substring(column, "\ufeff", ""), "NFC")
+        # Joined files have several byte-order marks. Some releases of Arrow get NFC wrong.
+        labels = pc.replace_substring(column, "\ufeff", "").to_pylist()
+        column = pa.chunked_array([[label and cleaned(label) for label in labels]], pa.string())
     column = pc.utf8_trim_whitespace(column)
     return pc.if_else(pc.equal(column, ""), None, column)
 
