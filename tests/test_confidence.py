@@ -38,7 +38,7 @@ def test_sharing_candidates_changes_no_strength(resampling):
 
 def test_replicates_know_nothing_of_the_search_on_all_rows(monkeypatch):
     first = jaxbn.learn(DATA, bootstrap=30)
-    monkeypatch.setattr(replicates, "_MOST_THREADS", 1)
+    monkeypatch.setattr(replicates, "_THREADS", 1)
     other = jaxbn.learn(DATA, jaxbn.Memetic(generations=0), start=[("xray", "asia")], bootstrap=30)
     assert (
         other.confidence == first.confidence != jaxbn.learn(DATA, seed=1, bootstrap=30).confidence
@@ -143,16 +143,16 @@ def test_a_time_limit_or_ctrl_c_keeps_the_replicates_so_far(monkeypatch):
     calls, search = iter(range(100)), replicates.short_search
 
     def interrupted(*arguments):
-        if next(calls) == 2:
+        if next(calls) == 1:
             signal.raise_signal(signal.SIGINT)
         return search(*arguments)
 
     monkeypatch.setattr(replicates, "short_search", interrupted)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    with pytest.warns(jaxbn.JaxbnWarning, match="cut short after 2 of 500"):
+    with pytest.warns(jaxbn.JaxbnWarning, match="cut short after 1 of 500"):
         result = jaxbn.learn(DATA, bootstrap=500)
     signal.signal(signal.SIGINT, before)
-    assert (result.stop_reason, result.confidence.replicates) == ("interrupted", 2)
+    assert (result.stop_reason, result.confidence.replicates) == ("interrupted", 1)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Graphs learned from resampled rows. A replicate is the same table with other row weights."""
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -27,8 +26,8 @@ from jaxbn.search.problem import Problem
 Votes = Float64[np.ndarray, "node node"]
 
 # The first replicates search longer, one after another, since there is no shortlist yet.
-PILOTS, PILOT_ROUNDS, ROUNDS = 4, 8, 2
-BATCH, _MOST_THREADS = 14, 4
+PILOTS, PILOT_ROUNDS, ROUNDS = 2, 8, 2
+BATCH, _THREADS = 28, 4  # a replicate often waits for the device, so two cores keep four busy
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Replicator:
         is_shared = self.settings.shared and type(self.method) is Memetic
         seeds, known, done = seed.spawn(count), NO_FAMILIES, 0
         with (
-            ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads,
+            ThreadPoolExecutor(_THREADS) as threads,
             suppress(OutOfTime),
         ):
             while done < count and not (

@@ -62,6 +62,8 @@ def short_search(
             orders = np.concatenate([orders_for(pool, best[None], orders[:1]), orders[1:]])
             if number >= _QUICK_ROUNDS:
                 grower.grow(best, graphs, wins, orders[0], rng)
+            elif number == rounds - 2:
+                grower.grow_narrowly(best, orders[0], rng)
             else:
                 grower.grow_quickly(best, wins, orders[0], rng)
     if nodes <= MOST_NODES:

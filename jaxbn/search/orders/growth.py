@@ -54,6 +54,10 @@ class Grower:
         self._score(needed[self.pool.scores[needed] == LOWEST])
         return ids
 
+    def grow_narrowly(self, used: Ids, order: Order, rng: np.random.Generator) -> None:
+        """Keep only the best extension of each new family in use, and of each of its subsets."""
+        self._extend(self.pool.distinct(self._new_with_subsets(used)), order, 1, rng)
+
     def grow_quickly(self, used: Ids, wins: Wins, order: Order, rng: np.random.Generator) -> None:
         """Extend the new families in use, and each node's likeliest other one if it is small."""
         pool = self.pool
