@@ -36,6 +36,13 @@ def test_sharing_candidates_changes_no_strength(resampling):
         assert ours == pytest.approx(theirs, abs=0.101)
 
 
+def test_short_searches_do_not_agree_on_a_local_optimum():
+    """Greedy searches on Alarm all turn the arcs around VENTTUBE the wrong way."""
+    alarm = jaxbn.load_network("alarm")
+    sure = jaxbn.learn(alarm.sample(5000), jaxbn.Memetic(generations=0), bootstrap=12).confidence
+    assert jaxbn.compare(sure, alarm).f1_cpdag > 0.9
+
+
 def test_replicates_know_nothing_of_the_search_on_all_rows(monkeypatch):
     first = jaxbn.learn(DATA, bootstrap=30)
     monkeypatch.setattr(replicates, "_THREADS", 1)
@@ -138,19 +145,19 @@ def test_a_replicate_may_lack_all_values_of_a_column():
 
 
 def test_a_time_limit_or_ctrl_c_keeps_the_replicates_so_far(monkeypatch):
-    with pytest.warns(jaxbn.JaxbnWarning, match="cut short after 1 of 500"):
-        assert jaxbn.learn(DATA, time_limit=0, bootstrap=500).confidence.replicates == 1
-    calls, search = iter(range(100)), replicates.short_search
+    with pytest.warns(jaxbn.JaxbnWarning, match="cut short after 3 of 500"):
+        assert jaxbn.learn(DATA, time_limit=0, bootstrap=500).confidence.replicates == 3
+    calls, search = iter(range(100)), replicates.search
 
     def interrupted(*arguments):
         if next(calls) == 1:
             signal.raise_signal(signal.SIGINT)
         return search(*arguments)
 
-    monkeypatch.setattr(replicates, "short_search", interrupted)
+    monkeypatch.setattr(replicates, "search", interrupted)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.warns(jaxbn.JaxbnWarning, match="cut short after 1 of 500"):
-        result = jaxbn.learn(DATA, bootstrap=500)
+        result = jaxbn.learn(DATA, "tabu", bootstrap=500)
     signal.signal(signal.SIGINT, before)
     assert (result.stop_reason, result.confidence.replicates) == ("interrupted", 1)
 

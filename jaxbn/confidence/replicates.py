@@ -5,12 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from jaxtyping import Bool, Float64
 
 from jaxbn.confidence.settings import Bootstrap
-from jaxbn.confidence.sharing import NO_FAMILIES, Shortlist, short_search
+from jaxbn.confidence.sharing import PILOTS, Shortlist, full_search, short_search
 from jaxbn.data.table import Table
 from jaxbn.devices import Device
 from jaxbn.graphs.equivalence import reversible_arcs
@@ -25,8 +26,6 @@ from jaxbn.search.problem import Problem
 # For each ordered pair, 1 for an arc. An arc whose direction is open gives a half to each way.
 Votes = Float64[np.ndarray, "node node"]
 
-# The first replicates search longer, one after another, since there is no shortlist yet.
-PILOTS, PILOT_ROUNDS, ROUNDS = 2, 8, 2
 BATCH, _THREADS = 28, 4  # a replicate often waits for the device, so two cores keep four busy
 
 
@@ -43,27 +42,25 @@ class Replicator:
         self, table: Table, count: int, seed: np.random.SeedSequence, pilots: int = PILOTS
     ) -> Iterator[list[Votes]]:
         """Until the time is up. A batch sees only earlier batches, so threads change nothing."""
-        is_shared = self.settings.shared and type(self.method) is Memetic
-        seeds, known, done = seed.spawn(count), NO_FAMILIES, 0
-        with (
-            ThreadPoolExecutor(_THREADS) as threads,
-            suppress(OutOfTime),
-        ):
-            while done < count and not (
-                self.clock.interrupt.is_set() or (done and self.clock.is_up())
-            ):
-                is_batch = is_shared and done >= pilots
-                own = seeds[done : (done := done + (BATCH if is_batch else 1))]
-                rounds = (ROUNDS if is_batch else PILOT_ROUNDS) * is_shared
-                work = partial(self._replicate, table, known, rounds)
-                votes, lists = zip(*(threads.map if is_batch else map)(work, own), strict=True)
-                known = Shortlist.of([known, *lists], table.nodes)
+        seeds, known, done = seed.spawn(count), None, 0
+        with ThreadPoolExecutor(_THREADS) as threads, suppress(OutOfTime):
+            while done < count and not self.clock.interrupt.is_set():
+                size = (BATCH if known else pilots) if self._is_shared else 1
+                work, own = partial(self._replicate, table, known), seeds[done : done + size]
+                votes, lists = zip(*(threads.map if size > 1 else map)(work, own), strict=True)
+                if self._is_shared:
+                    known = Shortlist.of([known, *lists] if known else [*lists], table.nodes)
                 yield list(votes)
+                done = count if self.clock.is_up() else done + size
+
+    @property
+    def _is_shared(self) -> bool:
+        has_choices = np.any(self.rules.limits.optional)
+        return self.settings.shared and type(self.method) is Memetic and bool(has_choices)
 
     def _replicate(
-        self, table: Table, known: Shortlist, rounds: int, seed: np.random.SeedSequence
-    ) -> tuple[Votes, Shortlist]:
-        """With no rounds, by the method itself."""
+        self, table: Table, known: Shortlist | None, seed: np.random.SeedSequence
+    ) -> tuple[Votes, Any]:
         rng, clock, score = np.random.default_rng(seed), self.clock.without_limit(), self.score
         weights, rows = table.row_weights, int(table.row_weights.sum())
         if self.settings.resampling == "half":
@@ -76,17 +73,19 @@ class Replicator:
         table = completed(
             replace(table, weights=weights), int(rng.integers(2**53)), self.device, clock, False
         )
-        room, rules, found = self.method.population or 1, self.rules, NO_FAMILIES
-        with self.device.active():
+        room, rules, found = self.method.population or 1, self.rules, None
+        with self.device.active(), self.clock.noting_compilations():
             problem = Problem.build(
                 table, score, rules.limits, rules.required, self.device, clock, room
             )
-            if not rounds:
-                graph = search(self.method, problem, int(rng.integers(2**53)), None, False).graph
-            elif problem.optional.any():
-                graph, found = short_search(problem, known, rounds, room, rng)
+            if known is not None:
+                graph, found = short_search(problem, known, room, rng)
+            elif self._is_shared:
+                graph, found = full_search(
+                    problem, cast(Memetic, self.method), int(rng.integers(2**53))
+                )
             else:
-                graph = rules.required
+                graph = search(self.method, problem, int(rng.integers(2**53)), None, False).graph
         clock.check()
         return _votes(table, graph, rules), found
 

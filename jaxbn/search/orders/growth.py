@@ -41,7 +41,7 @@ class Grower:
         # A larger family is of no use unless it beats the simplest ones within it.
         self._to_beat = np.full((nodes, nodes), -np.inf)
         self.pool = Pool(members_of(problem.required), rng)
-        if known is None or len(known) == 0:
+        if known is None:
             self._extend(self.pool.members, order, _FIRST_BREADTH, rng)
         else:
             self.pool.enlist(known)
@@ -54,9 +54,9 @@ class Grower:
         self._score(needed[self.pool.scores[needed] == LOWEST])
         return ids
 
-    def grow_narrowly(self, used: Ids, order: Order, rng: np.random.Generator) -> None:
-        """Keep only the best extension of each new family in use, and of each of its subsets."""
-        self._extend(self.pool.distinct(self._new_with_subsets(used)), order, 1, rng)
+    def grow_near(self, used: Ids, order: Order, breadth: int, rng: np.random.Generator) -> None:
+        """Extend only the new families in use, and their subsets."""
+        self._extend(self.pool.distinct(self._new_with_subsets(used)), order, breadth, rng)
 
     def grow_quickly(self, used: Ids, wins: Wins, order: Order, rng: np.random.Generator) -> None:
         """Extend the new families in use, and each node's likeliest other one if it is small."""
