@@ -48,9 +48,8 @@ def _highest_by_chance(replicator: Replicator, table: Table, seed: np.random.See
     count = min(NULL_REPLICATES, replicator.settings.replicates)
     for own in seed.spawn(NULL_TABLES):
         rng = np.random.default_rng(own)
-        codes = np.stack([column[rng.permutation(rows)] for column in table.codes])
-        masks = None if table.masks is None else table.masks[:, rows]
-        null = replace(table, codes=codes, weights=None, masks=masks)
+        null = table.with_rows(rows)
+        null = replace(null, codes=rng.permuted(null.codes, axis=1))
         votes = [one for batch in replicator.batches(null, count, own, 1) for one in batch]
         if len(votes) < count:
             warn("there was no time to shuffle the columns, so the threshold is a half")

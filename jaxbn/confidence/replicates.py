@@ -26,7 +26,7 @@ from jaxbn.search.problem import Problem
 # For each ordered pair, 1 for an arc. An arc whose direction is open gives a half to each way.
 Votes = Float64[np.ndarray, "node node"]
 
-BATCH, _THREADS = 28, 4  # a replicate often waits for the device, so two cores keep four busy
+BATCH, _THREADS = 50, 4  # a replicate often waits for the device, so two cores keep four busy
 
 
 @dataclass(frozen=True)
@@ -62,17 +62,12 @@ class Replicator:
         self, table: Table, known: Shortlist | None, seed: np.random.SeedSequence
     ) -> tuple[Votes, Any]:
         rng, clock, score = np.random.default_rng(seed), self.clock.without_limit(), self.score
-        weights, rows = table.row_weights, int(table.row_weights.sum())
-        if self.settings.resampling == "half":
-            weights = rng.multivariate_hypergeometric(weights, (rows + 1) // 2)
+        if is_half := self.settings.resampling == "half":
             # Half of the rows hold half of the evidence, so the prior is halved to match.
             score = replace(score, sparsity=score.sparsity / 2)
-        else:
-            weights = rng.multinomial(rows, weights / rows)
         # Cells that were filled in from all rows would carry the whole table's graph.
-        table = completed(
-            replace(table, weights=weights), int(rng.integers(2**53)), self.device, clock, False
-        )
+        table = _resampled(table, is_half, rng)
+        table = completed(table, int(rng.integers(2**53)), self.device, clock, progress=False)
         room, rules, found = self.method.population or 1, self.rules, None
         with self.device.active(), self.clock.noting_compilations():
             problem = Problem.build(
@@ -88,6 +83,17 @@ class Replicator:
                 graph = search(self.method, problem, int(rng.integers(2**53)), None, False).graph
         clock.check()
         return _votes(table, graph, rules), found
+
+
+def _resampled(table: Table, is_half: bool, rng: np.random.Generator) -> Table:
+    weights, total = table.row_weights, int(table.row_weights.sum())
+    if not is_half:
+        weights = rng.multinomial(total, weights / total)
+    else:
+        way: Any = "count" if table.weights is None else "marginals"
+        weights = rng.multivariate_hypergeometric(weights, (total + 1) // 2, method=way)
+    rows = np.flatnonzero(weights)
+    return table.with_rows(rows, weights[rows] if weights.max() > 1 else None)
 
 
 def _votes(table: Table, graph: Bool[np.ndarray, "node node"], rules: Rules) -> Votes:

@@ -24,7 +24,7 @@ from jaxbn_kernels.draws import key_for
 from jaxbn_kernels.orders import GAP
 
 PILOTS = 3  # replicates that search in full
-_PER_NODE, _BREADTH = 8, 2  # families on the shortlist, and extensions of each one in use
+_PER_NODE, _BREADTH = 7, 2  # families on the shortlist, and extensions of each one in use
 _ORDERS, _ORDERS_TRIED, _STEPS = 4, 2, 45
 _PATIENCE = 14
 _MERIT_OF_USE = 256  # for being in the best graph: twice that of winning every trial

@@ -2,9 +2,9 @@
 
 import hashlib
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from jaxtyping import Bool, Float64, Int64, Integer
@@ -59,6 +59,14 @@ class Table:
     def joinable(self) -> Bool[np.ndarray, "node node"]:
         """The pairs of different columns that are both informative."""
         return np.outer(self.is_informative, self.is_informative) & ~np.eye(self.nodes, dtype=bool)
+
+    def with_rows(self, rows: Integer[np.ndarray, "kept"], weights: Any = None) -> "Table":
+        """These rows, which may repeat, with new weights."""
+        codes, masks, gaps = (
+            None if part is None else part.take(rows, axis=1)
+            for part in (self.codes, self.masks, self.gaps)
+        )
+        return replace(self, codes=cast(Any, codes), weights=weights, masks=masks, gaps=gaps)
 
     def weights_for(self, child: int) -> Int64[np.ndarray, "row"]:
         """How many times each row counts toward a node's family."""

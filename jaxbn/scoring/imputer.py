@@ -39,14 +39,9 @@ class Imputer:
         whole = np.flatnonzero(~has_gap)
         rows = np.append(whole, np.flatnonzero(has_gap).repeat(weights[has_gap]))
         self._whole, self._open = slice(len(whole)), slice(len(whole), None)
-        self.table = replace(
-            observed,
-            codes=observed.codes.take(rows, axis=1),
-            weights=None if observed.weights is None else np.where(has_gap, 1, weights)[rows],
-            masks=None if observed.masks is None else observed.masks.take(rows, axis=1),
-            gaps=None,
-        )
-        self._is_observed = ~observed.gaps.take(rows, axis=1)
+        own = None if observed.weights is None else np.where(has_gap, 1, weights)[rows]
+        table = observed.with_rows(rows, own)
+        self.table, self._is_observed = replace(table, gaps=None), np.logical_not(table.gaps)  # type: ignore[arg-type]
         missing = ~self._is_observed[:, self._open]
         self._priors = []
         for node, (codes, gaps) in enumerate(zip(observed.codes, observed.gaps, strict=True)):

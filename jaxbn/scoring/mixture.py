@@ -30,15 +30,20 @@ def rarity_price(table: Table, weight: float) -> ParentPrice:
 
 
 def mixture_fit(table: Table) -> MixtureFit:
-    sizes, priors = np.array(EVEN_PRIORS + LEANING_PRIORS), []
+    sizes, states = np.array(EVEN_PRIORS + LEANING_PRIORS), table.states
     leans = np.arange(len(sizes)) >= len(EVEN_PRIORS)
-    for node, states in enumerate(table.states.tolist()):
-        counts = table.frequencies[node].clip(min=0.5)[:, None]
-        priors += [sizes[None], sizes * np.where(leans, counts / counts.sum(), 1 / states)]
-    entries = table.states + 1
-    spare = bucket(max(int(entries.sum()), 16 * padded_nodes(table.nodes))) - entries.sum()
-    padded = np.concatenate([*priors, np.ones((spare, len(sizes)))])
-    first_state = pad_nodes((entries.cumsum() - table.states).astype(np.int32), 1)
+    counts, node = (
+        np.concatenate(table.frequencies).clip(min=0.5),
+        np.arange(table.nodes).repeat(states),
+    )
+    shares = counts / np.bincount(node, counts)[node]
+    entries = states + 1  # the sum, and then each state
+    padded = np.ones((bucket(max(int(entries.sum()), 16 * padded_nodes(table.nodes))), len(sizes)))
+    padded[entries.cumsum() - entries] = sizes
+    padded[np.arange(len(node)) + node + 1] = sizes * np.where(
+        leans, shares[:, None], 1 / states[node, None]
+    )
+    first_state = pad_nodes((entries.cumsum() - states).astype(np.int32), 1)
     log_weights = -LEANING_COST * leans - np.logaddexp.reduce(-LEANING_COST * leans)
     parts: Any = padded, gammaln(padded), first_state, log_weights, ALLOWANCE, RELIEF
     return MixtureFit(*parts)
