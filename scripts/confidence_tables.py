@@ -27,6 +27,7 @@ def strengths(case: Case, options: Namespace, folder: Path) -> Rows:
     """200 replicates on all cores: seconds, and the area under the precision-recall curve."""
     cold = jaxbn.learn(case.frame, bootstrap=REPLICATES).seconds
     for seed, frame in enumerate(samples(case, options.seed, options.repeats)):
+        jaxbn.learn(frame, seed=seed, bootstrap=10)  # a sample may need programs of other sizes
         ours = jaxbn.learn(frame, seed=seed, bootstrap=REPLICATES)
         for_peers(frame).to_csv(folder / "table.csv", index=False)
         script = BOOT_STRENGTH.format(cores=os.cpu_count(), replicates=REPLICATES)

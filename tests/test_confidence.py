@@ -30,7 +30,7 @@ def test_sharing_candidates_changes_no_strength(resampling):
         for shared in (True, False)
     )
     both = shared.pairs.merge(apart.pairs, "outer", ["parent", "child"]).fillna(0)
-    assert both.strength_y.between(0.1, 0.9).any()
+    assert both.strength_y.between(0.04, 0.96).sum() > 1
     for parent, child in zip(both.parent, both.child, strict=True):
         ours, theirs = (sure.of(parent, child)["strength"] for sure in (shared, apart))
         assert ours == pytest.approx(theirs, abs=0.101)
@@ -128,9 +128,9 @@ def test_shuffled_columns_set_a_threshold_above_chance():
 def test_each_replicate_fills_in_its_own_cells(monkeypatch):
     rows, completed = [], replicates.completed
 
-    def spy(table, *arguments):
+    def spy(table, *arguments, **options):
         rows.append((table.gaps is not None, table.row_weights.sum()))
-        return completed(table, *arguments)
+        return completed(table, *arguments, **options)
 
     monkeypatch.setattr(replicates, "completed", spy)
     sure = jaxbn.learn(with_gaps(DATA, 0.1, "at random", 0), bootstrap=2).confidence
