@@ -23,7 +23,7 @@ from builders import (
     text_frame,
 )
 from jaxbn.data.table import Table
-from jaxbn.devices import choose_device
+from jaxbn.devices import Device, choose_device
 from jaxbn.scoring import imputer
 from jaxbn.scoring.imputer import Imputer
 from missing_tables import MECHANISMS, with_gaps
@@ -152,6 +152,19 @@ def test_a_row_does_not_confirm_its_own_draw(x64):
     before = sampler.table.codes[1]
     sampler.redraw(random_key(rng), np.array([[False, True], [False, False]]), 1)
     assert (sampler.table.codes[1] == before).mean() == pytest.approx(0.5, abs=0.06)
+
+
+def test_the_size_of_a_block_changes_no_draw(x64, monkeypatch):
+    """A GPU takes all of a column's gaps at once."""
+    rng, drawn = np.random.default_rng(0), []
+    codes, graph = rng.integers(2, size=(NODES, 900)), random_dags(rng, 0.3, 1)[0]
+    observed = Table(range(NODES), ["xy"] * NODES, codes, gaps=rng.random(codes.shape) < 0.5)
+    for lanes in (256, 1024):
+        monkeypatch.setattr(Device, "lanes", lambda *_, lanes=lanes: lanes)
+        sampler = Imputer(observed, choose_device("cpu"), rng := np.random.default_rng(1))
+        sampler.redraw(random_key(rng), graph, 3)
+        drawn.append(sampler.table.codes)
+    np.testing.assert_array_equal(*drawn)
 
 
 ASIA = jaxbn.load_network("asia")

@@ -19,7 +19,7 @@ from jaxbn_kernels.types import RandomKey
 
 MOST_CELLS = 2**29  # in the rows that have a gap
 PRIOR_ROWS = 3.0  # in each configuration of the parents, spread as the child's frequencies are
-_MOST_TABLE_CELLS = 2**16
+_MOST_TABLE_CELLS, _LOTS_AT_ONCE = 2**16, 256
 
 
 class Imputer:
@@ -120,5 +120,9 @@ def _blocks(missing: Bool[np.ndarray, "node row"], filler: int, device: Device) 
     rows = np.full(blocks * lanes, filler, np.int32)
     for start, own in zip((counts.cumsum() - counts) * lanes, missing, strict=True):
         rows[start : start + own.sum()] = np.flatnonzero(own)
-    node = np.resize(np.arange(len(missing), dtype=np.int32).repeat(counts), blocks)
-    return Gaps(node, rows.reshape(blocks, lanes), np.int32(counts.sum()))  # type: ignore[arg-type]
+    node = np.arange(len(missing)).repeat(counts)
+    lots = -(-missing.sum(1) // _LOTS_AT_ONCE) * _LOTS_AT_ONCE
+    before = np.arange(len(node)) - (counts.cumsum() - counts)[node]
+    first_lot = (lots.cumsum() - lots)[node] + lanes * before
+    node, first_lot = (np.resize(part.astype(np.int32), blocks) for part in (node, first_lot))
+    return Gaps(node, rows.reshape(blocks, lanes), first_lot, np.int32(counts.sum()))  # type: ignore[arg-type]

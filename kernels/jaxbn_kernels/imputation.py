@@ -44,6 +44,7 @@ class Gaps(NamedTuple):
 
     node: Int32[Array, "block"]
     rows: Int32[Array, "block lane"]
+    first_lot: Int32[Array, "block"]  # a cell's number is the same whatever the blocks' size
     blocks: Int32[Array, ""]
 
 
@@ -73,7 +74,7 @@ def gibbs_sweeps(
             first, last = links.starts[node], links.starts[node + 1]
             own = _at(places, node, rows)
             state = own - tables.first_of_row.at[own].get(**TRUSTED)
-            cell = (block * lanes + jnp.arange(lanes, dtype=jnp.int32)).astype(jnp.uint32)
+            cell = (gaps.first_lot[block] + jnp.arange(lanes, dtype=jnp.int32)).astype(jnp.uint32)
             lots = scramble(scramble(cell + pepper) + lot)
 
             def weigh(group: Int32[Array, ""], best: tuple[Array, Array]) -> tuple[Array, Array]:
