@@ -3,7 +3,8 @@
 import os
 import subprocess
 from argparse import Namespace
-from itertools import combinations, product
+from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.metrics import average_precision_score
 
 import jaxbn
 from cases import Case, Rows, samples
+from jaxbn.confidence.strengths import Confidence
 from learners import for_peers
 
 REPLICATES = 200
@@ -57,18 +59,22 @@ def thresholds(case: Case, options: Namespace, folder: Path) -> Rows:
     """The consensus of 100 replicates: its skeleton's F1, and how often it is empty on noise."""
     frames, rng = samples(case, options.seed, options.repeats), np.random.default_rng(options.seed)
     noise = [case.frame.apply(lambda column: rng.permutation(column.array)) for _ in range(20)]
-    for resampling, threshold in product(("half", "replacement"), (0.5, "permutation")):
-        settings = jaxbn.Bootstrap(100, resampling=resampling, threshold=threshold)
-        runs = [
-            jaxbn.learn(frame, seed=run, bootstrap=settings) for run, frame in enumerate(frames)
-        ]
-        sure = [run.confidence for run in runs]
-        empty = sum(not jaxbn.learn(frame, bootstrap=settings).confidence.edges for frame in noise)
-        yield {
-            "resampling": resampling,
-            "threshold": str(threshold),
-            "F1": f"{np.mean([jaxbn.compare(own, case.truth).f1_skeleton for own in sure]):.3f}",
-            "area": f"{np.mean([_area(own.pairs, case) for own in sure]):.3f}",
-            "empty": f"{empty} of {len(noise)}",
-            "warm s": f"{runs[-1].seconds:.1f}",
-        }
+    for resampling in ("half", "replacement"):
+        settings = jaxbn.Bootstrap(100, resampling=resampling)
+        by_chance = [jaxbn.learn(frame, bootstrap=settings).confidence for frame in noise]
+        settings = replace(settings, threshold="permutation")
+        sure = [jaxbn.learn(frame, bootstrap=settings).confidence for frame in frames]
+        # The first sample has the noise's own columns, and so its threshold.
+        for name, levels in (
+            ("0.5", [0.5] * len(sure)),
+            ("permutation", [own.threshold for own in sure]),
+        ):
+            graphs = map(Confidence.consensus, sure, levels)
+            empty = sum(not own.consensus(levels[0]).edges for own in by_chance)
+            yield {
+                "resampling": resampling,
+                "threshold": name + f" ({levels[0]:.2f})" * (name != "0.5"),
+                "F1": f"{np.mean([jaxbn.compare(own, case.truth).f1_skeleton for own in graphs]):.3f}",
+                "area": f"{np.mean([_area(own.pairs, case) for own in sure]):.3f}",
+                "empty": f"{empty} of {len(noise)}",
+            }
