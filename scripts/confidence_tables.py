@@ -70,11 +70,12 @@ def thresholds(case: Case, options: Namespace, folder: Path) -> Rows:
             ("permutation", [own.threshold for own in sure]),
         ):
             graphs = map(Confidence.consensus, sure, levels)
+            f1 = np.mean([jaxbn.compare(own, case.truth).f1_skeleton for own in graphs])
             empty = sum(not own.consensus(levels[0]).edges for own in by_chance)
             yield {
                 "resampling": resampling,
                 "threshold": name + f" ({levels[0]:.2f})" * (name != "0.5"),
-                "F1": f"{np.mean([jaxbn.compare(own, case.truth).f1_skeleton for own in graphs]):.3f}",
+                "F1": f"{f1:.3f}",
                 "area": f"{np.mean([_area(own.pairs, case) for own in sure]):.3f}",
                 "empty": f"{empty} of {len(noise)}",
             }
