@@ -6,7 +6,6 @@ from typing import Protocol
 
 from jaxbn.data.table import Edge
 from jaxbn.graphs.equivalence import compelled_arcs
-from jaxbn.graphs.graph import arcs_in
 
 
 class HasEdges(Protocol):
@@ -62,7 +61,8 @@ def _lenient_f1(right: float, wrong: int) -> float:
 
 
 def _arcs(graph: HasEdges | Iterable[Edge]) -> set[Edge]:
-    return set(arcs_in(graph))
+    edges = graph.edges if hasattr(graph, "edges") else graph
+    return {(parent, child) for parent, child in edges}
 
 
 def _marks(arcs: set[Edge], what: str) -> set[object]:
