@@ -6,6 +6,7 @@ from pathlib import Path
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import strategies as st
 
 import jaxbn
@@ -28,6 +29,7 @@ UPPER = np.triu(PAIRS)
 QUICK = jaxbn.DMGABN(population=POP, generations=20)
 BASE_EDGES, BASE_BIC = {("rain", "wet"), ("hose", "wet")}, -208.210173
 
+ignore_notices = pytest.mark.filterwarnings("ignore::jaxbn.errors.JaxbnWarning")
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 densities = st.sampled_from([0.05, 0.15, 0.3, 0.6, 1.0])
 

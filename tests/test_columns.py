@@ -11,11 +11,21 @@ from hypothesis import strategies as st
 from sklearn.metrics import mutual_info_score
 
 import jaxbn
-from builders import BASE_BIC, BASE_EDGES, INPUTS, QUICK, cells, encode, rngs, text_frame, written
+from builders import (
+    BASE_BIC,
+    BASE_EDGES,
+    INPUTS,
+    QUICK,
+    cells,
+    encode,
+    ignore_notices,
+    rngs,
+    text_frame,
+    written,
+)
 
 BASE = text_frame("base")
 LITRES = pd.read_csv(INPUTS / "continuous_column.csv")
-ignore_notices = pytest.mark.filterwarnings("ignore::jaxbn.errors.JaxbnWarning")
 
 
 @pytest.mark.parametrize("name", ["integer_codes", "float_codes"])

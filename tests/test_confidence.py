@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import jaxbn
 import oracles
-from builders import NODES, densities, random_dags, rngs
+from builders import NODES, densities, ignore_notices, random_dags, rngs
 from jaxbn import Bootstrap
 from jaxbn.confidence import replicates
 from jaxbn.confidence.strengths import Confidence
@@ -19,7 +19,6 @@ from missing_tables import with_gaps
 
 ASIA = jaxbn.load_network("asia")
 DATA = ASIA.sample(900)
-ignore_notices = pytest.mark.filterwarnings("ignore::jaxbn.errors.JaxbnWarning")
 
 
 @pytest.mark.parametrize("resampling", ["half", "replacement"])

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from pgmpy.readwrite import BIFReader
 
 import jaxbn
-from builders import INPUTS, SHARED, text_frame, written
+from builders import INPUTS, SHARED, ignore_notices, text_frame, written
 from jaxbn import Graph, Network
 from jaxbn.exports import figures
 from jaxbn.graphs.graph import by_text
@@ -24,7 +24,6 @@ from jaxbn.search import loop
 GRAPHS, NETWORKS = ["dot", "graphml", "csv", "txt"], ["bif", "xmlbif"]
 ODD_NAMES = ["<script>", 'a"b', "$x$", "=1+1", "温度"]
 ASIA = jaxbn.load_network("asia")
-ignore_notices = pytest.mark.filterwarnings("ignore::jaxbn.errors.JaxbnWarning")
 
 
 def assert_same(back, source):

@@ -17,6 +17,7 @@ from builders import (
     NODES,
     cells,
     encode,
+    ignore_notices,
     random_dags,
     random_key,
     rngs,
@@ -29,7 +30,6 @@ from jaxbn.scoring.imputer import Imputer
 from missing_tables import MECHANISMS, with_gaps
 
 GAPS = INPUTS / "missing_values.csv"
-ignore_notices = pytest.mark.filterwarnings("ignore::jaxbn.errors.JaxbnWarning")
 
 
 @pytest.mark.parametrize("read", [lambda path: path, pd.read_csv, lambda _: text_frame(GAPS.stem)])

@@ -17,6 +17,7 @@ from builders import (
     INPUTS,
     QUICK,
     densities,
+    ignore_notices,
     random_dags,
     random_table,
     rngs,
@@ -28,7 +29,6 @@ from jaxbn.scoring import tables
 
 ASIA = jaxbn.load_network("asia")
 DATA = ASIA.sample(900)
-ignore_notices = pytest.mark.filterwarnings("ignore::jaxbn.errors.JaxbnWarning")
 
 
 @given(rngs, densities)

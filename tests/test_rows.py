@@ -14,6 +14,7 @@ from builders import (
     SHARED,
     encode,
     frame_of,
+    ignore_notices,
     random_dags,
     random_table,
     rngs,
@@ -21,7 +22,6 @@ from builders import (
 )
 
 BASE = text_frame("base")
-ignore_notices = pytest.mark.filterwarnings("ignore::jaxbn.errors.JaxbnWarning")
 
 
 @settings(max_examples=20)

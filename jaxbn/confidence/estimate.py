@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from tqdm import tqdm
 
 from jaxbn.confidence.replicates import Replicator
 from jaxbn.confidence.settings import MAJORITY
@@ -11,6 +10,7 @@ from jaxbn.confidence.strengths import Confidence
 from jaxbn.data.table import Table
 from jaxbn.errors import warn
 from jaxbn.search.interrupt import deferred_interrupt
+from jaxbn.search.loop import progress_bar
 
 NULL_TABLES, NULL_REPLICATES = 19, 20
 
@@ -22,8 +22,7 @@ def estimate_confidence(
     settings, rules = replicator.settings, replicator.rules
     real, null = np.random.SeedSequence([seed, 1]).spawn(2)
     total, done = np.zeros(rules.required.shape), 0
-    hidden = None if progress is None else not progress
-    bar = tqdm(desc="bootstrap", total=settings.replicates, leave=False, disable=hidden)
+    bar = progress_bar(progress, desc="bootstrap", total=settings.replicates)
     with deferred_interrupt(replicator.clock.interrupt), bar:
         for votes in replicator.batches(observed, settings.replicates, real):
             total, done = sum(votes, total), done + len(votes)

@@ -98,4 +98,4 @@ def _resampled(table: Table, is_half: bool, rng: np.random.Generator) -> Table:
 
 def _votes(table: Table, graph: Bool[np.ndarray, "node node"], rules: Rules) -> Votes:
     is_open = reversible_arcs(table, graph, rules.one_way)
-    return graph[: table.nodes, : table.nodes] + (is_open.T.astype(np.float64) - is_open) / 2
+    return graph + (is_open.T.astype(np.float64) - is_open) / 2

@@ -2,7 +2,6 @@
 
 import numpy as np
 from jaxtyping import Bool
-from tqdm import tqdm
 
 from jaxbn.data.table import Table
 from jaxbn.devices import Device
@@ -17,7 +16,7 @@ from jaxbn.search.clock import Clock
 from jaxbn.search.constraints import rules_for
 from jaxbn.search.interrupt import deferred_interrupt
 from jaxbn.search.knowledge import Knowledge
-from jaxbn.search.loop import host_generator, search
+from jaxbn.search.loop import host_generator, progress_bar, search
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.draws import key_for
 
@@ -40,12 +39,12 @@ def completed(
     """
     if table.gaps is None:
         return table
-    rules, hidden = rules_for(table, Knowledge()), None if progress is None else not progress
+    rules = rules_for(table, Knowledge())
     graph = rules.start
     with device.active(), deferred_interrupt(clock.interrupt):
         rng = host_generator(key_for(seed, _FIRST_KEY))
         imputer = Imputer(table, device, rng)
-        for number in tqdm(range(ROUNDS), "missing cells", leave=False, disable=hidden):
+        for number in progress_bar(progress, iterable=range(ROUNDS), desc="missing cells"):
             if clock.interrupt.is_set() or clock.is_up(SHARE_OF_TIME):
                 warn(f"structural EM was cut short after {number} of its {ROUNDS} rounds")
                 break

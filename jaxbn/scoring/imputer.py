@@ -106,7 +106,7 @@ class Imputer:
 
 
 def _links(links: list[tuple[int, int, int]], nodes: int) -> Links:
-    """From (node, stride, table). A node's own table has the stride 1, so it sorts first."""
+    """From (node, stride, table)."""
     node, stride, table = np.array(sorted(links), np.int32).T
     starts = np.searchsorted(node, np.arange(padded_nodes(nodes) + 1)).astype(np.int32)
     spare = 0, bucket(max(len(links), 8 * padded_nodes(nodes))) - len(links)

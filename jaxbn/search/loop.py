@@ -114,8 +114,7 @@ def search(
     best: tuple[float, Bool[Any, "node node"]] = (-math.inf, problem.start)
     history: list[dict[str, float]] = []
     evaluations, clock = 0, problem.clock
-    hidden = None if progress is None else not progress
-    bar = tqdm(desc=method.name, total=method.generations, unit="gen", leave=False, disable=hidden)
+    bar = progress_bar(progress, desc=method.name, total=method.generations, unit="gen")
     reason = proof = last = None
     runners_up = RunnersUp()
     with deferred_interrupt(clock.interrupt), suppress(KeyboardInterrupt, OutOfTime), bar:
@@ -163,6 +162,11 @@ def diversity(moments: tuple[Any, Any], graphs: int) -> dict[str, float]:
     """
     (arcs, squares), pairs = moments, graphs * (graphs - 1) / 2
     return {"diversity": (graphs * int(arcs) - int(squares)) / pairs if pairs else 0.0}
+
+
+def progress_bar(progress: bool | None, **options: Any) -> Any:
+    """With None, it shows only on a terminal."""
+    return tqdm(leave=False, disable=None if progress is None else not progress, **options)
 
 
 def host_generator(key: RandomKey) -> np.random.Generator:

@@ -32,7 +32,7 @@ class Tables(NamedTuple):
 
 
 class Links(NamedTuple):
-    """The tables that node v is in are `table[starts[v] : starts[v + 1]]`, its own the first."""
+    """The tables that node v is in are `table[starts[v] : starts[v + 1]]`."""
 
     starts: Int32[Array, "bound"]
     table: Int32[Array, "link"]
