@@ -1,40 +1,29 @@
 """Learning a graph from a table."""
 
-import math
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from jaxbn import provenance
-from jaxbn.confidence.estimate import estimate_confidence
-from jaxbn.confidence.replicates import Replicator
 from jaxbn.confidence.settings import Bootstrap, resolve_bootstrap
-from jaxbn.data.encoding import encode
-from jaxbn.data.inspection import about
 from jaxbn.data.names import Names
 from jaxbn.data.options import TableOptions
 from jaxbn.data.reading.sources import Data
 from jaxbn.data.table import Edge
 from jaxbn.devices import advice_on_memory, choose_device
-from jaxbn.errors import InputError, as_list, check_number, check_whole, noting_warnings
+from jaxbn.errors import InputError, as_list
 from jaxbn.exports.saving import ENDINGS, check_export
 from jaxbn.files import check_output
-from jaxbn.fitting import counts_for, without_identifiers
-from jaxbn.graphs.dag import check_acyclic
-from jaxbn.methods.annealing import Annealing
-from jaxbn.methods.registry import DEFAULT_METHOD, resolve_method, settings_of
-from jaxbn.methods.structural_em import completed
+from jaxbn.fitting import without_identifiers
+from jaxbn.learning import Reading, Request, run
+from jaxbn.methods.registry import DEFAULT_METHOD, resolve_method
 from jaxbn.result import Result
-from jaxbn.scores import BIC, AnyScore, resolve_score
-from jaxbn.scoring.losses import score_losses
+from jaxbn.scores import AnyScore, resolve_score
+from jaxbn.search.checkpoint import SECONDS_BETWEEN, Checkpoint
 from jaxbn.search.clock import Clock
-from jaxbn.search.constraints import Rules, rules_for
-from jaxbn.search.knowledge import Knowledge, gather, record_of
-from jaxbn.search.loop import Callback, Method, Outcome, search
-from jaxbn.search.problem import Problem
+from jaxbn.search.knowledge import gather
+from jaxbn.search.loop import Callback
+from jaxbn.search.method import Method, can_resume
 
 
 @advice_on_memory()
@@ -55,6 +44,8 @@ def learn(
     knowledge: Any = None,
     bootstrap: int | Bootstrap | Mapping[str, Any] | None = None,
     for_files: Iterable[str | os.PathLike[str]] = (),
+    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint_every: float = SECONDS_BETWEEN,
     device: str | None = None,
     progress: bool | None = None,
     callback: Callback | None = None,
@@ -80,7 +71,10 @@ def learn(
             pgmpy's `ExpertKnowledge`.
         bootstrap: how many replicates estimate each arc's confidence, or `Bootstrap` settings.
         for_files: where the result will be saved. What could not be written is refused now.
-        device: "cpu", "gpu" or "gpu:N". None leaves the choice to JAX.
+        checkpoint: a file that the search is saved in now and then, on SIGTERM and on Ctrl-C. If
+            it is there, the search goes on from it.
+        checkpoint_every: the seconds between two saves.
+        device: "cpu", "gpu", "gpu:N", or several: "gpu:0,1" or "gpu:all". None is JAX's choice.
         progress: whether to show a progress bar. None shows it on a terminal.
         callback: called after each generation; a true return value ends the search.
         table_options: how to read the data: `columns`, `drop`, `states`, `bins`, `binning`,
@@ -90,15 +84,8 @@ def learn(
     Raises:
         InputError: before the search starts, if the data or an argument cannot be used.
     """
-    if time_limit is not None:
-        check_number("time_limit", time_limit, 0)
-        time_limit = None if time_limit == math.inf else float(time_limit)
-    bootstrap = resolve_bootstrap(bootstrap)
-    # The replicates get the other half.
-    clock = Clock(time_limit / 2 if time_limit and bootstrap else time_limit)
-    method = resolve_method(method)
+    clock, method = Clock(None), resolve_method(method)
     score = resolve_score(method.default_score if score is None else score)
-    check_whole("seed", seed, 0, 2**53)
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function, not {callback!r}")
     options = TableOptions.of(**table_options)
@@ -112,89 +99,39 @@ def learn(
         parent_caps=parent_caps,
         start=start,
     )
-    _check_obeyed(method, known, options)
+    request = Request(method, score, seed, time_limit, known, resolve_bootstrap(bootstrap))
+    request.check_obeyed(options)
     chosen = choose_device(device)
     paths = [Path(path).expanduser() for path in as_list("for_files", for_files)]
     for path in paths:
         check_output(path, ENDINGS, sources=(data, knowledge))
-    with noting_warnings() as notices:
-        observed = encode(data, options)
-    if isinstance(method, Annealing):
-        method = method.sized_for(observed.nodes)
+    saving = None if checkpoint is None else _saving(checkpoint, checkpoint_every, request, paths)
+
+    reading = Reading.of(data, options)
+    table = reading.table
     if not isinstance(start, Result):  # which may have columns without arcs that are now left out
-        list(map(Names(observed.names).place, getattr(start, "nodes", ())))
-    rules = rules_for(observed, known, method.default_max_parents)
+        list(map(Names(table.names).place, getattr(start, "nodes", ())))
+    request, rules = request.fitted_to(table)
     if paths:
-        labels = without_identifiers(observed, rules.required).labels
+        labels = without_identifiers(table, rules.required).labels
         for path in paths:
-            check_export(path, dict(zip(observed.names, labels, strict=True)))
+            check_export(path, dict(zip(table.names, labels, strict=True)))
+    return run(request, rules, reading, chosen, clock, saving, callback, progress).result
 
-    seed, confidence = int(seed), None
-    with clock.noting_compilations():
-        table = completed(observed, seed, chosen, clock, progress)
-        problem = Problem.build(
-            table, score, rules.limits, rules.start, chosen, clock, method.population or 1
+
+def _saving(
+    checkpoint: str | os.PathLike[str], every: float, request: Request, outputs: list[Path]
+) -> Checkpoint:
+    if not isinstance(checkpoint, str | os.PathLike):
+        raise InputError(f"checkpoint must be the path of a file, not {checkpoint!r}")
+    path = Path(checkpoint).expanduser()
+    if path.resolve() in map(Path.resolve, outputs):
+        raise InputError(f"{path} cannot be both the checkpoint and an output")
+    if not can_resume(request.method):
+        raise InputError(
+            f"the method {request.method.name!r} cannot be resumed with these settings, so it "
+            "takes no checkpoint; 'memetic' does"
         )
-        outcome = search(method, problem, seed, callback, progress)
-        check_acyclic(table.edges(outcome.graph), "the arcs that the method's repair left")
-        if bootstrap:
-            clock.limit = time_limit
-            replicator = Replicator(bootstrap, method, score, rules, chosen, clock)
-            confidence = estimate_confidence(replicator, observed, table, seed, progress)
-    with chosen.active():
-        if bootstrap and bootstrap.consensus and confidence:
-            graph = table.adjacency(confidence.edges)
-            outcome = outcome._replace(graph=graph, score=problem.scorer.graph(graph), proof=None)
-        findings = _findings(outcome, problem, rules)
-
-    asked = {"time_limit": time_limit, **record_of(known, table), **options.record()}
-    call = {"method": method, "score": score, "seed": seed, **asked, "bootstrap": bootstrap}
-    file = provenance.file_name(data)
-    labels = list(map(list, findings["table"].labels))
-    return Result(
-        **findings,
-        score_name=score.name,
-        score_settings=settings_of(score),
-        method=method.name,
-        settings=settings_of(method),
-        seed=seed,
-        options=asked | {"bootstrap": bootstrap and settings_of(bootstrap)},
-        code=provenance.code_for(file, call),
-        stop_reason="interrupted" if clock.interrupt.is_set() else outcome.stop_reason,
-        seconds=clock.seconds,
-        device=chosen.name,
-        data=about(observed) | {"labels": labels, "file": file, "notices": notices},
-        versions=dict(provenance.versions()),
-        confidence=confidence,
-    )
-
-
-def _findings(outcome: Outcome, problem: Problem, rules: Rules) -> dict[str, Any]:
-    """The parts of a result that follow from its graph."""
-    graph, scorer, runners_up = outcome.graph, problem.scorer, outcome.runners_up
-    bic = outcome.score
-    if problem.score != BIC():
-        bic = scorer.graph(graph, BIC().build(problem.table, rules.required))
-    if outcome.last_population:
-        runners_up.offer_population(outcome.last_population(), problem)
-    runners_up.offer_reversals(graph, outcome.score, problem)
-    own, *others = runners_up.classes((outcome.score, graph.view), problem, rules.one_way)
-    table = without_identifiers(problem.table, graph)
-    return {
-        **own._asdict(),
-        "nodes": list(table.names),
-        "bic": bic,
-        "proof": outcome.proof,
-        "history": pd.DataFrame(outcome.history),
-        "score_losses": score_losses(scorer, graph),
-        "alternatives": others,
-        "counts": counts_for(table, graph),
-        "table": table,
-    }
-
-
-def _check_obeyed(method: Method, known: Knowledge, options: TableOptions) -> None:
-    given = vars(known) | vars(options) | {"parent_caps": known.parent_caps or None}
-    for option in method.refuses:
-        if given[option] is not None:
-            raise InputError(f"the method {method.name!r} takes no {option}; 'memetic' does")
+    if request.bootstrap:
+        raise InputError("a checkpoint holds no replicates, so it cannot go with a bootstrap")
+    return Checkpoint(path, every)

@@ -1,46 +1,63 @@
-"""Choosing the device that a run uses."""
+"""Choosing the devices that a run uses."""
 
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import jax
 
 from jaxbn.errors import InputError, warn
+from jaxbn_kernels.spreading import AXIS
 
 _DEVICE_FILES = Path("/dev")
 
 
 @dataclass(frozen=True)
 class Device:
-    handle: Any  # a jax.Device
+    """One of JAX's devices, or several of a kind that share a run."""
+
+    handles: tuple[Any, ...]
+    thrift: int = 1  # chunks are so many times smaller than the device would allow
+
+    @property
+    def is_cpu(self) -> bool:
+        return self.handles[0].platform == "cpu"
 
     @property
     def name(self) -> str:
-        platform, kind = self.handle.platform, self.handle.device_kind
-        return "cpu" if platform == "cpu" else f"{platform}:{self.handle.id} ({kind})"
+        first, ids = self.handles[0], ",".join(str(handle.id) for handle in self.handles)
+        if self.is_cpu:
+            return "cpu" if len(self.handles) == 1 else f"cpu:{ids}"
+        return f"{first.platform}:{ids} ({first.device_kind})"
 
-    @property
+    @cached_property
     def scratch_bytes(self) -> int:
         """Room for one chunk of work: a CPU wants it in cache, and a GPU wants few launches."""
-        return 2**20 if self.handle.platform == "cpu" else 2**29
+        if self.is_cpu:
+            return 2**20 // self.thrift
+        memory = min((own.memory_stats() or {}).get("bytes_limit", 2**34) for own in self.handles)
+        # A power of two, so that cards of about one size share compiled programs.
+        return min(2**29, 1 << (memory // 16).bit_length() - 1) // self.thrift
 
     def at_once(self, searches: int) -> int:
         """How many searches run side by side: one suits a CPU's cache, and a GPU wants them all."""
-        return 1 if self.handle.platform == "cpu" else searches
+        return 1 if self.is_cpu else searches
 
     def lanes(self, items: int) -> int:
         """How many of so many independent draws make one step."""
-        return 256 if self.handle.platform == "cpu" else max(256, 1 << items.bit_length())
+        return 256 if self.is_cpu else max(256, 1 << items.bit_length())
 
     @contextmanager
     def active(self) -> Iterator[None]:
         """Run kernels here, in 64 bits, with no change to JAX's global settings."""
-        with jax.default_device(self.handle), jax.enable_x64(True):
+        is_one = len(self.handles) == 1
+        mesh = nullcontext() if is_one else jax.set_mesh(jax.sharding.Mesh(self.handles, (AXIS,)))
+        with mesh, jax.default_device(self.handles[0]), jax.enable_x64(True):
             yield
 
 
@@ -60,32 +77,44 @@ def advice_on_memory() -> Iterator[None]:
 
 
 def choose_device(wish: str | None) -> Device:
-    """`wish` is "cpu", "gpu", "gpu:N", or None for JAX's default."""
+    """`wish` is "cpu", "gpu", "gpu:N", "gpu:N,M,...", "gpu:all", or None for JAX's default."""
     if wish is None:
         default = jax.default_device.value
         handle = (
             jax.local_devices(backend=default)[0] if isinstance(default, str | None) else default
         )
-        if default is None and handle.platform == "cpu" and _has_nvidia_card():
+        if default is None and handle.platform == "cpu" and has_nvidia_card():
             warn(
                 "this machine has an NVIDIA card, but JAX cannot use it: install jaxbn with its "
                 "`cuda` extra, or choose the device 'cpu' to silence this"
             )
-        return Device(handle)
-    match = re.fullmatch(r"(cpu|gpu|cuda)(?::(\d+))?", str(wish).lower())
-    if match is None:
-        raise InputError(f"unknown device {wish!r}; choose 'cpu', 'gpu' or 'gpu:N'")
+        return Device((handle,))
+    kind, places = parse_device(wish)
     try:
-        handles = jax.local_devices(backend=match[1])
+        handles = jax.local_devices(backend=kind)
     except RuntimeError:
         handles = []
-    index = int(match[2] or 0)
-    if index >= len(handles):
-        advice = "" if handles else "; a GPU needs an NVIDIA driver and jaxbn's `cuda` extra"
-        raise InputError(f"no device {wish!r}: JAX sees {len(handles)} of that kind{advice}")
-    return Device(handles[index])
+    check_places(wish, places, len(handles))
+    return Device(tuple(handles[place] for place in places) if places else tuple(handles))
 
 
-def _has_nvidia_card() -> bool:
+def parse_device(wish: str) -> tuple[str, list[int]]:
+    """The kind, and which ones of it: none for all."""
+    match = re.fullmatch(r"(cpu|gpu|cuda)(?::(all|\d+(?:,\d+)*))?", str(wish).lower())
+    if match is None:
+        raise InputError(
+            f"unknown device {wish!r}; choose 'cpu', 'gpu', 'gpu:N', 'gpu:N,M' or 'gpu:all'"
+        )
+    places = [] if match[2] == "all" else (match[2] or "0").split(",")
+    return match[1], sorted(set(map(int, places)))
+
+
+def check_places(wish: str, places: list[int], count: int) -> None:
+    if max(places, default=0) >= count:
+        advice = "" if count else "; a GPU needs an NVIDIA driver and jaxbn's `cuda` extra"
+        raise InputError(f"no device {wish!r}: JAX sees {count} of that kind{advice}")
+
+
+def has_nvidia_card() -> bool:
     hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
     return not hidden and (_DEVICE_FILES / "nvidiactl").exists()

@@ -21,24 +21,27 @@ class JaxbnWarning(UserWarning):
     """Something about the data or the machine that may not be what the user meant."""
 
 
-_notices: ContextVar[list[str] | None] = ContextVar("notices", default=None)
+_notices: ContextVar[tuple[list[str], ...]] = ContextVar("notices", default=())
+_quiet = ContextVar("quiet", default=False)
 
 
 @contextmanager
-def noting_warnings() -> Iterator[list[str]]:
-    """A list that gains each message. The warnings are given all the same."""
+def noting_warnings(quiet: bool = False) -> Iterator[list[str]]:
+    """A list that gains each message. Unless `quiet`, the warnings are given all the same."""
     notices: list[str] = []
-    token = _notices.set(notices)
+    noted, hushed = _notices.set((*_notices.get(), notices)), _quiet.set(quiet or _quiet.get())
     try:
         yield notices
     finally:
-        _notices.reset(token)
+        _notices.reset(noted)
+        _quiet.reset(hushed)
 
 
 def warn(message: str) -> None:
-    if (notices := _notices.get()) is not None:
+    for notices in _notices.get():
         notices.append(message)
-    warnings.warn(message, JaxbnWarning, stacklevel=2)
+    if not _quiet.get():
+        warnings.warn(message, JaxbnWarning, stacklevel=2)
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:

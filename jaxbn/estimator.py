@@ -15,7 +15,8 @@ from jaxbn.api import learn
 from jaxbn.errors import InputError, check_number, unknown
 from jaxbn.methods.registry import DEFAULT_METHOD, resolve_method
 from jaxbn.methods.tabu import Tabu
-from jaxbn.search.loop import Callback, Generation, Method
+from jaxbn.search.loop import Callback, Generation
+from jaxbn.search.method import Method
 
 RETURN_TYPES = ("dag", "pdag", "cpdag")
 _PGMPY_SCORES = {

@@ -25,14 +25,25 @@ def check_output(path: Path, endings: Sequence[str], sources: Iterable[object] =
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path with the same ending, which becomes `path` only if the block succeeds."""
+def replacing(path: Path, folder: Path | None = None) -> Iterator[Path]:
+    """A scratch path with the same ending, which becomes `path` only if the block succeeds.
+
+    It is beside `path`, or in a `folder` on the same disk.
+    """
     path = path.resolve()
-    scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    scratch = (folder or path.parent) / f".{uuid.uuid4().hex}{path.suffix}"
     try:
         yield scratch
+        # Otherwise a power cut may keep the new name but not its content.
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
         if path.exists():
             scratch.chmod(path.stat().st_mode)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes, folder: Path | None = None) -> None:
+    with replacing(path, folder) as scratch:
+        scratch.write_bytes(content)

@@ -15,7 +15,7 @@ from jaxbn.formats.result_file import as_arcs, as_name, cut_points_in
 from jaxbn.graphs.dag import check_acyclic
 from jaxbn.graphs.equivalence import reversible_arcs
 from jaxbn.result import Result
-from jaxbn.search.loop import Proof
+from jaxbn.search.method import Proof
 from jaxbn.search.runners_up import Alternative
 
 _AS_THEY_ARE = (

@@ -20,7 +20,7 @@ from jaxbn.formats.registry import MODEL_STRING, as_text
 from jaxbn.graphs.graph import Structure, as_graph
 from jaxbn.graphs.network import Network
 from jaxbn.scoring.tables import Counts
-from jaxbn.search.loop import Proof
+from jaxbn.search.method import Proof
 from jaxbn.search.runners_up import Alternative
 
 

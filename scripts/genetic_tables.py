@@ -17,7 +17,7 @@ from kernel_calls import intercepting, programs
 
 STAGES = {
     "selection": ("tournament", "age_cull", "mate", "elitism"),
-    "crossover": ("node_draws", "_couples", "_rare_arc_odds", "_cross_loci"),
+    "crossover": ("node_draws", "_rare_arc_odds", "_breed"),
     "mutation": ("one_locus_mutation",),
     "constraints": ("constrain",),
     "cycle mask": ("has_cycle",),

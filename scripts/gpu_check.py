@@ -46,7 +46,7 @@ def replay(call: Call, device: Device) -> tuple[Any, float]:
     seconds = []
     with device.active():
         for _ in range(3):
-            arguments = jax.block_until_ready(call.arguments_on(device.handle))
+            arguments = jax.block_until_ready(call.arguments_on(device.handles[0]))
             if call.program.__name__ in CHUNKED:
                 arguments = (*arguments[:-1], device.scratch_bytes)
             elif call.program.__name__ == "climb":

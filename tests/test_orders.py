@@ -15,7 +15,7 @@ from jaxbn.scoring.members import graph_of, members_of, widened
 from jaxbn.search.orders.best_order import best_of_all_orders
 from jaxbn.search.orders.menu import count_wins, make_menu
 from jaxbn.search.orders.pool import Pool
-from jaxbn.search.orders.probes import probes
+from jaxbn.search.orders.probes import Probes
 from jaxbn.search.orders.recombination import absorb, orders_for, recombine
 from jaxbn_kernels.orders import GAP, MENU_SIZE, climb, move
 from jaxbn_kernels.types import NOBODY
@@ -178,7 +178,7 @@ def test_shrinking_keeps_what_is_needed_under_new_ids(rng, density):
 @pytest.mark.parametrize(("nodes", "states"), [(3, 2), (53, 3), (54, 10), (350, 2)])
 def test_every_pair_is_probed_within_a_default_run(nodes, states):
     table = Table(range(nodes), [range(states)] * nodes, np.zeros((nodes, 99), int))
-    batches = [probe.families for probe in probes(table, np.random.default_rng(0))]
+    batches = [probe.families for probe in iter(Probes(table, np.random.default_rng(0)).next, None)]
     pairs = {frozenset(pair) for batch in batches for pair in batch.tolist()}
     assert len(batches) <= 12
     assert pairs == set(map(frozenset, itertools.combinations(range(nodes), 2)))
@@ -186,4 +186,4 @@ def test_every_pair_is_probed_within_a_default_run(nodes, states):
 
 def test_a_table_of_constants_has_nothing_to_probe():
     table = random_table(np.random.default_rng(0), most_states=1)
-    assert list(probes(table, np.random.default_rng(0))) == []
+    assert Probes(table, np.random.default_rng(0)).next() is None

@@ -9,8 +9,8 @@ import jaxbn
 from builders import INPUTS, POP
 from jaxbn import operators as op
 from jaxbn.cli.main import main
-from jaxbn.cli.settings import with_settings
 from jaxbn.methods.registry import METHODS
+from jaxbn.methods.spelling import with_settings
 
 
 def printed(capsys, *arguments):

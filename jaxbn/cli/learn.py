@@ -12,7 +12,7 @@ _METHOD_SETTINGS = ("generations", "population", "patience")
 _BOOTSTRAP_SETTINGS = ("resampling", "threshold", "consensus")
 _LEARN_OPTIONS = (
     "seed", "time_limit", "max_parents", "required", "forbidden", "allowed", "tiers", "start",
-    "knowledge", "bootstrap", "device", "progress",
+    "knowledge", "bootstrap", "device", "progress", "checkpoint", "checkpoint_every",
 )  # fmt: skip
 
 
@@ -34,6 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--population", type=int, metavar="N", help="how many graphs evolve")
     add("--patience", type=int, metavar="N",
         help="memetic, tabu and mmhc stop after so many generations without gain")  # fmt: skip
+    add("--checkpoint", type=Path, metavar="FILE",
+        help="save the search here now and then, and on SIGTERM; "
+        "the same command resumes it")  # fmt: skip
+    add("--checkpoint-every", type=float, metavar="SECONDS", help="between saves (default 60)")
     score_options.add_arguments(parser, "bdm for memetic, else bic")
     add = parser.add_argument_group("confidence").add_argument
     add("--bootstrap", type=int, metavar="B",
@@ -67,8 +71,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     machine.configure_jax(arguments.device)
     from jaxbn.api import learn
-    from jaxbn.cli.settings import with_settings
     from jaxbn.methods.registry import DEFAULT_METHOD, METHODS
+    from jaxbn.methods.spelling import with_settings
 
     given = {key: value for key, value in vars(arguments).items() if value is not None}
 
@@ -88,6 +92,8 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.threshold and not arguments.threshold.isalpha():
             settings["threshold"] = table_options.number(settings["threshold"], "--threshold")
         options["bootstrap"] = settings | {"replicates": arguments.bootstrap}
+    if "checkpoint_every" in given and not arguments.checkpoint:
+        raise InputError("--checkpoint-every needs --checkpoint")
     result = learn(
         arguments.data, method, score, parent_caps=caps, for_files=arguments.output, **options
     )

@@ -7,7 +7,11 @@ from pathlib import Path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", metavar="D", help="cpu, gpu or gpu:N (default: a GPU if any)")
+    parser.add_argument(
+        "--device",
+        metavar="D",
+        help="cpu, gpu, gpu:N, or several for one run: gpu:0,1 or gpu:all (default: a GPU if any)",
+    )
 
 
 def configure_jax(device: str | None) -> None:

@@ -20,7 +20,8 @@ from jaxbn.methods.structural_em import completed
 from jaxbn.scores import Score
 from jaxbn.search.clock import Clock, OutOfTime
 from jaxbn.search.constraints import Rules
-from jaxbn.search.loop import Method, search
+from jaxbn.search.loop import search
+from jaxbn.search.method import Method
 from jaxbn.search.problem import Problem
 
 # For each ordered pair, 1 for an arc. An arc whose direction is open gives a half to each way.
@@ -43,7 +44,9 @@ class Replicator:
     ) -> Iterator[list[Votes]]:
         """Until the time is up. A batch sees only earlier batches, so threads change nothing."""
         seeds, known, done = seed.spawn(count), None, 0
-        with ThreadPoolExecutor(_THREADS) as threads, suppress(OutOfTime):
+        # Programs that span devices must reach all of them in one order.
+        at_once = _THREADS if len(self.device.handles) == 1 else 1
+        with ThreadPoolExecutor(at_once) as threads, suppress(OutOfTime):
             while done < count and not self.clock.interrupt.is_set():
                 size = (BATCH if known else pilots) if self._is_shared else 1
                 work, own = partial(self._replicate, table, known), seeds[done : done + size]
@@ -80,7 +83,7 @@ class Replicator:
                     problem, cast(Memetic, self.method), int(rng.integers(2**53))
                 )
             else:
-                graph = search(self.method, problem, int(rng.integers(2**53)), None, False).graph
+                graph = search(self.method, problem, int(rng.integers(2**53))).graph
         clock.check()
         return _votes(table, graph, rules), found
 

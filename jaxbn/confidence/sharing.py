@@ -5,7 +5,6 @@ what no other did. Nothing comes from the search on the whole table.
 """
 
 from dataclasses import replace
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from jaxtyping import Bool, Int64
 
 from jaxbn.methods.memetic import Memetic
 from jaxbn.scoring.members import Members, distinct_families, graph_of, stacked, trimmed
+from jaxbn.search.loop import search
 from jaxbn.search.orders.best_order import MOST_NODES, best_of_all_orders
 from jaxbn.search.orders.climbing import climb_orders, draw_heat
 from jaxbn.search.orders.growth import Grower
@@ -20,7 +20,6 @@ from jaxbn.search.orders.menu import count_wins
 from jaxbn.search.orders.pool import Ids, Pool, highest
 from jaxbn.search.orders.recombination import absorb, orders_for
 from jaxbn.search.problem import Problem
-from jaxbn_kernels.draws import key_for
 from jaxbn_kernels.orders import GAP
 
 PILOTS = 3  # replicates that search in full
@@ -53,12 +52,8 @@ class Found(NamedTuple):
 def full_search(problem: Problem, method: Memetic, seed: int) -> Found:
     """Short searches cannot leave a deep local optimum, so the first replicates search in full."""
     method = replace(method, patience=min(method.patience, _PATIENCE), generations=None)
-    first = method.init(key_for(seed, 0), problem)
-    assert first is not None
-    state, numbers = first[0], count(1)
-    while not method.has_finished(state):
-        problem.clock.check()
-        state, _ = method.step(key_for(seed, next(numbers)), state, problem)
+    state = search(method, problem, seed).state
+    problem.clock.check()
     return _found(state.grower.pool, state.best, state.wins)
 
 
@@ -67,7 +62,7 @@ def short_search(problem: Problem, known: Shortlist, room: int, rng: np.random.G
     nodes = problem.table.nodes
     orders = GAP * rng.random((min(_ORDERS, room), nodes)).argsort().astype(np.int32)
     listed = stacked([*known.graphs, known.families])
-    grower = Grower(problem, orders[0], rng, listed)
+    grower = Grower.of_known(problem, listed, rng)
     pool = grower.pool
     graphs = pool.enlist(stacked(known.graphs)).reshape(-1, nodes)
     best = absorb(pool, graphs[0], graphs[1:])

@@ -9,7 +9,7 @@ from jaxbn.errors import InputError
 from jaxbn.exports.drawing import plot
 from jaxbn.exports.figures import check_fonts, rendered
 from jaxbn.exports.report import report
-from jaxbn.files import check_output, replacing
+from jaxbn.files import check_output, write_whole
 from jaxbn.formats import result_file
 from jaxbn.formats.registry import FORMATS, as_text, check_labels
 from jaxbn.graphs.graph import as_graph
@@ -35,17 +35,12 @@ def save(source: Any, path: str | os.PathLike[str]) -> None:
     if path.suffix.lower() in PICTURES:
         save_picture(source, path)
     else:
-        _write(path, _content(source, path).encode())
+        write_whole(path, _content(source, path).encode())
 
 
 def save_picture(source: Any, path: Path, truth: Any = None) -> None:
     check_export(path, dict.fromkeys(as_graph(source).nodes, ()))
-    _write(path, rendered(plot(source, truth), path.suffix.lower()))
-
-
-def _write(path: Path, content: bytes) -> None:
-    with replacing(path) as scratch:
-        scratch.write_bytes(content)
+    write_whole(path, rendered(plot(source, truth), path.suffix.lower()))
 
 
 def _content(source: Any, path: Path) -> str:

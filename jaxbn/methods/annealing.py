@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import jax
 import numpy as np
@@ -11,12 +11,14 @@ import numpy as np
 from jaxbn import operators as op
 from jaxbn.errors import InputError, check_whole
 from jaxbn.methods.evolution import Evolution, at_least_the_simplest
+from jaxbn.methods.superstructure import find_genome
 from jaxbn.scoring.terms import LOWEST_SCORE
-from jaxbn.search.loop import MOST_GENERATIONS, Report, diversity
+from jaxbn.search.method import MOST_GENERATIONS, Report, diversity
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.annealing import Chains
 from jaxbn_kernels.genotypes import Genome, arc_moments
-from jaxbn_kernels.selection import keep_best
+from jaxbn_kernels.selection import Best, keep_best
+from jaxbn_kernels.spreading import to_device
 from jaxbn_kernels.types import RandomKey
 
 LAST_TEMPERATURE = 0.1
@@ -69,24 +71,39 @@ class Annealing(Evolution):
             )
 
     def sized_for(self, nodes: int) -> Self:
-        """With the sizes that were left open filled in."""
         # On a narrow table, five times the graphs cost little, and miss the optimum far less.
         offers, generations = (2000, 100) if nodes <= _NARROW else (400, 200)
         sizes: dict[str, Any] = {self._offers: offers, "generations": generations}
         unset = {name: size for name, size in sizes.items() if getattr(self, name) is None}
-        return replace(self, **unset)
+        return super(Annealing, replace(self, **unset)).sized_for(nodes)
+
+    @property
+    def most_graphs(self) -> int:
+        return max(self.population or 0, _FEWEST_FOR_A_SPREAD)
+
+    def snapshot(self, state: State) -> dict[str, Any]:
+        schedule, number, temperature = state.cooling
+        fitted = None if self.schedule else asdict(cast(op.Schedule, schedule))
+        cooling = {"schedule": fitted, "number": number, "temperature": temperature}
+        return {"chains": state.chains, "cooling": cooling}
+
+    def restore(self, snapshot: dict[str, Any], problem: Problem) -> tuple[State, Report]:
+        chains, cooling = to_device(snapshot["chains"]), snapshot["cooling"]
+        chains = Chains(**chains | {"best": Best(**chains["best"])})
+        schedule = self.schedule or op.Schedule(**cooling["schedule"])
+        cooling = Cooling(**cooling | {"schedule": schedule})
+        return self._report(State(find_genome(problem, self.test_level), chains, cooling))
 
     def init(self, key: RandomKey, problem: Problem) -> tuple[State, Report] | None:
         assert self.population is not None
-        drawn = max(self.population, _FEWEST_FOR_A_SPREAD)
-        if (beginning := self._begin(key, problem, drawn)) is None:
+        if (beginning := self._begin(key, problem)) is None:
             return None
         genome, graphs, _, best = beginning
         scores = problem.scorer(graphs)
         schedule = self.schedule or self._geometric(np.asarray(scores))
-        if drawn > self.population:
+        if self.most_graphs > self.population:
             graphs, scores = graphs[: self.population], scores[: self.population]
-        tally = jax.device_put((np.int32(self.population), np.int32(self.population)))
+        tally = to_device((np.int32(self.population), np.int32(self.population)))
         chains = Chains(graphs, scores, keep_best(graphs, scores, best), *tally)
         cooling = Cooling(schedule, 0, float(schedule(0)))
         state, report = self._report(State(genome, chains, cooling))

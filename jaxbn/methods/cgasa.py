@@ -6,7 +6,7 @@ from typing import ClassVar
 from jaxbn import operators as op
 from jaxbn.methods.annealing import Annealing, State
 from jaxbn.methods.evolution import check_pairs
-from jaxbn.search.loop import Report
+from jaxbn.search.method import Report
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.annealing import accept, cross_and_mutate
 from jaxbn_kernels.draws import split

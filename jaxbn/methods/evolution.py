@@ -1,23 +1,24 @@
 """What the methods that hold a tensor of graphs share: their loci, first graphs and repair."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from itertools import chain
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
-import jax
 import numpy as np
 
 from jaxbn.errors import InputError, check_number, check_whole
 from jaxbn.methods.superstructure import find_genome
 from jaxbn.operators import ROLES, Repair, Schedule, Seeding
 from jaxbn.scoring.packing import padded_nodes
-from jaxbn.search.loop import Report
+from jaxbn.search.method import Report
 from jaxbn.search.problem import Problem
 from jaxbn.search.repair.cyclic import repair_cyclic
 from jaxbn_kernels.constraints import Constraints
 from jaxbn_kernels.draws import split
 from jaxbn_kernels.genotypes import Genome
 from jaxbn_kernels.selection import Best
+from jaxbn_kernels.spreading import to_device
 from jaxbn_kernels.types import Graphs, RandomKey
 
 MOST_GRAPHS, MOST_POPULATION_BYTES = 100_000, 2**33
@@ -31,7 +32,7 @@ class Beginning(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evolution:
+class Evolution(ABC):
     """A method that evolves a population of graphs.
 
     Attributes:
@@ -61,21 +62,34 @@ class Evolution:
                     f"not {operator!r}"
                 )
 
-    def _begin(self, key: RandomKey, problem: Problem, pop: int) -> Beginning | None:
-        """So many DAGs within the constraints, or None if there is no locus."""
-        size = pop * padded_nodes(problem.table.nodes) ** 2
+    @property
+    def is_resumable(self) -> bool:
+        return True
+
+    @property
+    @abstractmethod
+    def most_graphs(self) -> int:
+        """That it holds at once."""
+
+    def sized_for(self, nodes: int) -> Self:
+        """With any sizes that were left open filled in."""
+        size = self.most_graphs * padded_nodes(nodes) ** 2
         if size > MOST_POPULATION_BYTES:
             raise InputError(
-                f"{pop:,} graphs of {problem.table.nodes:,} nodes would take "
+                f"{self.most_graphs:,} graphs of {nodes:,} nodes would take "
                 f"{size / 2**30:.1f} GiB, and the limit is {MOST_POPULATION_BYTES >> 30} GiB; "
                 "use a smaller population"
             )
+        return self
+
+    def _begin(self, key: RandomKey, problem: Problem) -> Beginning | None:
+        """DAGs within the constraints, or None if there is no locus."""
         genome = find_genome(problem, self.test_level)
         if np.asarray(genome.size) == 0:
             return None
         seed, cap, repair, *_ = split(key)
-        graphs = problem.constrain(cap, self.seeding(seed, genome, pop))
-        none_yet = Best(problem.constraints.required, jax.device_put(np.float64(-np.inf)))
+        graphs = problem.constrain(cap, self.seeding(seed, genome, self.most_graphs))
+        none_yet = Best(problem.constraints.required, to_device(np.float64(-np.inf)))
         return Beginning(genome, *self._repaired(repair, graphs, genome, problem), none_yet)
 
     def _repaired(

@@ -11,7 +11,7 @@ from jaxbn.methods import memetic
 from jaxbn.methods.memetic import Memetic
 from jaxbn.search.exact.candidates import Enumerator, check_size, joined
 from jaxbn.search.exact.cutting import CuttingPlanes
-from jaxbn.search.loop import Proof, Report, host_generator
+from jaxbn.search.method import Proof, Report, host_generator
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.types import RandomKey
 

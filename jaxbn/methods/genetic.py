@@ -11,12 +11,15 @@ from jaxtyping import Array, Int32
 from jaxbn import operators as op
 from jaxbn.errors import check_flag, check_whole
 from jaxbn.methods.evolution import Evolution, at_least_the_simplest, check_pairs
-from jaxbn.search.loop import MOST_GENERATIONS, Report, diversity
+from jaxbn.methods.superstructure import find_genome
+from jaxbn.search.method import MOST_GENERATIONS, Report, diversity
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.constraints import Constraints
 from jaxbn_kernels.draws import split
+from jaxbn_kernels.elite import Elite
 from jaxbn_kernels.genotypes import Genome, arc_moments
 from jaxbn_kernels.selection import Best, Population, elitism, mate
+from jaxbn_kernels.spreading import to_device
 from jaxbn_kernels.types import Graphs, RandomKey
 
 
@@ -69,11 +72,38 @@ class GeneticAlgorithm(Evolution):
         check_whole("generations", self.generations, 0, MOST_GENERATIONS)
         check_flag("repair_children", self.repair_children)
 
+    @property
+    def most_graphs(self) -> int:
+        return self.population
+
+    @property
+    def is_resumable(self) -> bool:
+        """A user's adaptive mutation may remember anything, which only a pickle could hold."""
+        is_adaptive = isinstance(self.mutation, op.AdaptiveMutation)
+        return not is_adaptive or type(self.mutation) in op.ROLES["mutation"]
+
+    def snapshot(self, state: State) -> dict[str, Any]:
+        return {name: part for name, part in state._asdict().items() if name != "genome"}
+
+    def restore(self, snapshot: dict[str, Any], problem: Problem) -> tuple[State, Report]:
+        def on_device(kind: Any, parts: dict[str, Any] | None) -> Any:
+            return parts and kind(**to_device(parts))
+
+        population = on_device(Population, snapshot["population"])
+        best, course = on_device(Best, snapshot["best"]), Course(**snapshot["course"])
+        memory, tighter = on_device(Elite, course.memory), on_device(Constraints, course.tighter)  # type: ignore[arg-type]
+        genome, course = (
+            find_genome(problem, self.test_level),
+            course._replace(memory=memory, tighter=tighter),
+        )
+        report = Report(best.graph, course.best_score, 0, lambda: population.graphs, {})
+        return State(genome, population, best, snapshot["flat"], course), report
+
     def init(self, key: RandomKey, problem: Problem) -> tuple[State, Report] | None:
-        if (beginning := self._begin(key, problem, self.population)) is None:
+        if (beginning := self._begin(key, problem)) is None:
             return None
         genome, graphs, repaired, best = beginning
-        ages = jax.device_put(np.ones(self.population, np.int32))
+        ages = to_device(np.ones(self.population, np.int32))
         state, report = _settle(graphs, ages, repaired, genome, best, Course(), problem)
         return state, at_least_the_simplest(report, problem)
 

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from jaxbn.errors import check_number, check_whole, unknown
 from jaxbn.scoring.independence import GTests
-from jaxbn.search.loop import Report, host_generator
+from jaxbn.search.method import Report, host_generator
 from jaxbn.search.orientation import Orientation
 from jaxbn.search.problem import Problem
 from jaxbn.search.separation.blankets import find_blankets, find_colliders, find_skeleton

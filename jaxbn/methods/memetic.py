@@ -3,14 +3,14 @@
 from collections import deque
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from jaxtyping import Int64
 
 from jaxbn.errors import check_number, check_whole
 from jaxbn.scoring.members import arcs_of, graph_of, members_of
-from jaxbn.search.loop import MOST_GENERATIONS, Report, diversity, host_generator
+from jaxbn.search.method import MOST_GENERATIONS, Report, diversity, host_generator
 from jaxbn.search.orders.best_order import MOST_NODES, best_of_all_orders
 from jaxbn.search.orders.climbing import climb_orders, draw_heat
 from jaxbn.search.orders.growth import Grower
@@ -64,6 +64,7 @@ class Memetic:
     default_score: ClassVar[str] = "bdm"
     default_max_parents: ClassVar[int | None] = None
     refuses: ClassVar[tuple[str, ...]] = ()
+    is_resumable: ClassVar[bool] = True
 
     population: int = 8
     patience: int = 20
@@ -84,7 +85,7 @@ class Memetic:
             return None
         rng, nodes = host_generator(key), problem.table.nodes
         hint = GAP * rng.permutation(nodes)
-        grower = Grower(problem, hint, rng)
+        grower = Grower.of_best_extensions(problem, hint, rng)
         pool, start = grower.pool, grower.add(members_of(problem.start))
         herd = Herd(start[None], orders_for(pool, start[None], hint[None]), np.zeros(1, np.int64))
         # No order has been tried yet, so each node's best families stand in for the winners.
@@ -95,6 +96,17 @@ class Memetic:
 
     def step(self, key: RandomKey, state: State, problem: Problem) -> tuple[State, Report]:
         return self._generation(state, problem, host_generator(key))
+
+    def snapshot(self, state: State) -> dict[str, Any]:
+        return state._asdict() | {"grower": state.grower.snapshot()}
+
+    def restore(self, snapshot: dict[str, Any], problem: Problem) -> tuple[State, Report]:
+        state = State(**snapshot)._replace(
+            grower=Grower.restored(problem, snapshot["grower"]),
+            herd=Herd(**snapshot["herd"]),
+            best_scores=deque(snapshot["best_scores"], int(self.patience) + 1),
+        )
+        return state, self._report(state, problem)
 
     def has_finished(self, state: State) -> bool:
         """Whether a run without a time limit would end here."""

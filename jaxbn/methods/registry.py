@@ -22,7 +22,7 @@ from jaxbn.methods.sa import SA
 from jaxbn.methods.saiyanh import SaiyanH
 from jaxbn.methods.siga import SIGA
 from jaxbn.methods.tabu import Tabu
-from jaxbn.search.loop import Method
+from jaxbn.search.method import Method
 
 METHODS: dict[str, type[Method]] = {
     kind.name: kind

@@ -9,7 +9,7 @@ from jaxbn.errors import check_whole
 from jaxbn.methods.annealing import Annealing, State
 from jaxbn.methods.evolution import MOST_GRAPHS
 from jaxbn.scoring.members import members_of
-from jaxbn.search.loop import Report
+from jaxbn.search.method import Report
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.annealing import walk
 from jaxbn_kernels.types import RandomKey

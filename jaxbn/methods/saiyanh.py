@@ -8,7 +8,7 @@ from jaxbn.errors import check_number, check_whole
 from jaxbn.search.discrepancy.directions import direct_skeleton
 from jaxbn.search.discrepancy.escapes import climb_and_escape
 from jaxbn.search.discrepancy.skeleton import Discrepancies
-from jaxbn.search.loop import MOST_GENERATIONS, Report, host_generator
+from jaxbn.search.method import MOST_GENERATIONS, Report, host_generator
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.types import RandomKey
 

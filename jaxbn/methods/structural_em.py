@@ -16,7 +16,8 @@ from jaxbn.search.clock import Clock
 from jaxbn.search.constraints import rules_for
 from jaxbn.search.interrupt import deferred_interrupt
 from jaxbn.search.knowledge import Knowledge
-from jaxbn.search.loop import host_generator, progress_bar, search
+from jaxbn.search.loop import progress_bar, search
+from jaxbn.search.method import host_generator
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.draws import key_for
 
@@ -58,7 +59,7 @@ def completed(
                 clock,
                 _METHOD.population,
             )
-            graph = search(_METHOD, problem, int(rng.integers(2**53)), None, False).graph
+            graph = search(_METHOD, problem, int(rng.integers(2**53))).graph
             graph = graph if is_loose else _supported(graph, imputer, device)
             imputer.redraw(key_for(seed, _FIRST_KEY + 1 + number), graph, SWEEPS)
     return imputer.table

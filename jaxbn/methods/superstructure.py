@@ -1,6 +1,5 @@
 """The pairs of variables that a genetic search may join."""
 
-import jax
 import numpy as np
 from jaxtyping import Bool
 
@@ -8,6 +7,7 @@ from jaxbn.scoring.association import pairwise_association
 from jaxbn.scoring.independence import log_tail
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.genotypes import Genome
+from jaxbn_kernels.spreading import to_device
 from jaxbn_kernels.types import PairValues
 
 ROWS_PER_DEGREE_OF_FREEDOM = 10  # with fewer, the G-test is not trusted and the pair is kept
@@ -29,4 +29,4 @@ def genome_from(arcs: Bool[np.ndarray, "node node"], mi: PairValues, nmi: PairVa
     pairs = np.argwhere(np.triu(arcs | arcs.T)).astype(np.int32)
     loci = np.pad(pairs, ((0, arcs.size // 2 - len(pairs)), (0, 0)))
     parts = arcs, arcs.T.copy(), loci, np.int32(len(pairs)), mi, nmi
-    return Genome(*jax.device_put(parts))
+    return Genome(*to_device(parts))

@@ -3,14 +3,14 @@
 import math
 from collections import deque
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from jaxtyping import Bool
 
 from jaxbn.errors import check_whole
 from jaxbn.search.arc_moves import Move, Neighbourhood
-from jaxbn.search.loop import MOST_GENERATIONS, Report, host_generator
+from jaxbn.search.method import MOST_GENERATIONS, Report, generator_at, host_generator
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.types import RandomKey
 
@@ -22,6 +22,8 @@ class State(NamedTuple):
     best_graph: Bool[np.ndarray, "node node"]
     best_score: float
     stalled: int
+    optional: Bool[np.ndarray, "node node"]  # the arcs that it may try
+    converged: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +41,7 @@ class Tabu:
     default_max_parents: ClassVar[int | None] = None
     refuses: ClassVar[tuple[str, ...]] = ()
     population: ClassVar[int] = 1
+    is_resumable: ClassVar[bool] = True
 
     memory: int = 100
     patience: int = 15
@@ -55,9 +58,8 @@ class Tabu:
         problem = self._narrowed(problem, rng)
         if not problem.optional.any():
             return None
-        start = State(
-            Neighbourhood(problem, problem.start), rng, deque(), problem.start, -math.inf, 0
-        )
+        around = Neighbourhood(problem, problem.start)
+        start = State(around, rng, deque(), problem.start, -math.inf, 0, problem.optional)
         return self._settle(start, evaluations=1, converged=False)
 
     def step(self, key: RandomKey, state: State, problem: Problem) -> tuple[State, Report]:
@@ -71,16 +73,40 @@ class Tabu:
         ways_back = deque([*(way ^ move for way in state.ways_back), move], int(self.memory))
         return self._settle(state._replace(ways_back=ways_back), around.weighed - before, False)
 
+    def snapshot(self, state: State) -> dict[str, Any]:
+        return state._asdict() | {
+            "neighbourhood": state.neighbourhood.graph,
+            "rng": state.rng.bit_generator.state,
+            "ways_back": list(map(sorted, state.ways_back)),
+        }
+
+    def restore(self, snapshot: dict[str, Any], problem: Problem) -> tuple[State, Report]:
+        state = State(**snapshot)._replace(
+            neighbourhood=Neighbourhood(
+                problem.within(snapshot["optional"]), snapshot["neighbourhood"]
+            ),
+            rng=generator_at(snapshot["rng"]),
+            ways_back=deque(frozenset(map(tuple, way)) for way in snapshot["ways_back"]),
+        )
+        return state, _report(state, 0)
+
     def _narrowed(self, problem: Problem, rng: np.random.Generator) -> Problem:
         """The problem with only the arcs that the search should try."""
         return problem
 
     def _settle(self, state: State, evaluations: int, converged: bool) -> tuple[State, Report]:
-        graph, score = state.neighbourhood.graph.copy(), state.neighbourhood.score
-        if score > state.best_score:
-            state = state._replace(best_graph=graph, best_score=score, stalled=0)
+        if (around := state.neighbourhood).score > state.best_score:
+            state = state._replace(
+                best_graph=around.graph.copy(), best_score=around.score, stalled=0
+            )
         else:
             state = state._replace(stalled=state.stalled + 1)
-        best = state.best_graph, state.best_score
-        report = Report(*best, evaluations, lambda: graph[None], {"score": score}, converged)
-        return state, report._replace(met=[(score, graph.view)])
+        state = state._replace(converged=converged)
+        return state, _report(state, evaluations)
+
+
+def _report(state: State, evaluations: int) -> Report:
+    graph, score = state.neighbourhood.graph.copy(), state.neighbourhood.score
+    best = state.best_graph, state.best_score
+    report = Report(*best, evaluations, lambda: graph[None], {"score": score}, state.converged)
+    return report._replace(met=[(score, graph.view)])

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-import jax
 import numpy as np
 
 from jaxbn.errors import check_number
 from jaxbn_kernels.genotypes import Genome, mi_guided_start, ordered_start
+from jaxbn_kernels.spreading import to_device
 from jaxbn_kernels.types import Graphs, RandomKey
 
 Seeding: TypeAlias = Callable[[RandomKey, Genome, int], Graphs]
@@ -27,7 +27,7 @@ class RandomSeeding:
     """Each locus is absent with chance 1/2, and otherwise points either way."""
 
     def __call__(self, key: RandomKey, genome: Genome, pop: int) -> Graphs:
-        above_any_threshold = jax.device_put(np.ones(genome.nmi.shape))
+        above_any_threshold = to_device(np.ones(genome.nmi.shape))
         return mi_guided_start(key, genome._replace(nmi=above_any_threshold), pop)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import TypeAlias
 
-import jax
 import numpy as np
 from jaxtyping import Bool, Float64, Int32, Int64, Integer
 
@@ -12,6 +11,7 @@ from jaxbn.scoring.packing import bucket, pad_nodes, padded_nodes, width_for
 from jaxbn.scoring.scorer import Scorer
 from jaxbn_kernels.extension import Sets, count_extensions, score_extensions, state_rows
 from jaxbn_kernels.scores import FamilyScore, SetFit
+from jaxbn_kernels.spreading import to_device
 from jaxbn_kernels.types import NOBODY
 
 Extensions: TypeAlias = Float64[np.ndarray, "family column"]
@@ -41,7 +41,7 @@ class Extender:
             self._rows = state_rows(narrow, bucket(int((states - 1).sum()), 4, 16) or 16)
             nodes = padded_nodes(scorer.table.nodes)
             slots = max(2 * BATCH, min(_SLOTS_PER_NODE * nodes, MOST_SUMS_BYTES // (8 * nodes)))
-            self._sums = jax.device_put(np.zeros((slots, nodes + 1), np.int64))
+            self._sums = to_device(np.zeros((slots, nodes + 1), np.int64))
             self._slot_of: dict[bytes, int] = {}
 
     def __call__(self, families: Members) -> Iterator[tuple[Members, Extensions]]:

@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 from typing import Any
 
-import jax
 import numpy as np
 from jaxtyping import Bool
 
@@ -15,6 +14,7 @@ from jaxbn.scoring.members import Members, arcs_of
 from jaxbn.scoring.packing import bucket, pad_nodes, padded_nodes
 from jaxbn.scoring.tables import room_for
 from jaxbn_kernels.imputation import Gaps, Links, Tables, gibbs_sweeps
+from jaxbn_kernels.spreading import to_device
 from jaxbn_kernels.types import RandomKey
 
 MOST_CELLS = 2**29  # in the rows that have a gap
@@ -22,11 +22,19 @@ PRIOR_ROWS = 3.0  # in each configuration of the parents, spread as the child's 
 _MOST_TABLE_CELLS, _LOTS_AT_ONCE = 2**16, 256
 
 
-class Imputer:
-    """`table` is the latest completion. At first each gap is drawn from its column alone.
-
-    A row with a gap stands once for each time that it counts, and each copy is drawn by itself.
+def ready_to_fill(observed: Table) -> Table:
+    """A copy with the whole rows first. Each of the others stands once for each time that it
+    counts, so that each copy is drawn by itself.
     """
+    assert observed.gaps is not None
+    has_gap, weights = observed.gaps.any(0), observed.row_weights
+    rows = np.append(np.flatnonzero(~has_gap), np.flatnonzero(has_gap).repeat(weights[has_gap]))
+    own = None if observed.weights is None else np.where(has_gap, 1, weights)[rows]
+    return observed.with_rows(rows, own)
+
+
+class Imputer:
+    """`table` is the latest completion. At first each gap is drawn from its column alone."""
 
     def __init__(self, observed: Table, device: Device, rng: np.random.Generator) -> None:
         assert observed.gaps is not None
@@ -36,11 +44,8 @@ class Imputer:
                 f"the rows with missing cells have {size:,} cells in all, and the limit for "
                 f"filling them in is {MOST_CELLS:,}; set the option `missing` to 'drop' or 'state'"
             )
-        whole = np.flatnonzero(~has_gap)
-        rows = np.append(whole, np.flatnonzero(has_gap).repeat(weights[has_gap]))
-        self._whole, self._open = slice(len(whole)), slice(len(whole), None)
-        own = None if observed.weights is None else np.where(has_gap, 1, weights)[rows]
-        table = observed.with_rows(rows, own)
+        table, whole = ready_to_fill(observed), np.count_nonzero(~has_gap)
+        self._whole, self._open = slice(whole), slice(whole, None)
         self.table, self._is_observed = replace(table, gaps=None), np.logical_not(table.gaps)  # type: ignore[arg-type]
         missing = ~self._is_observed[:, self._open]
         self._priors = []
@@ -55,9 +60,7 @@ class Imputer:
         self._size = slice(observed.nodes), slice(missing.shape[1])
         counted[self._size] = True if masks is None else masks[:, self._open]
         missing &= observed.is_informative[:, None]
-        self._counted, self._gaps = jax.device_put(
-            (counted, _blocks(missing, counted.shape[1], device))
-        )
+        self._counted, self._gaps = to_device((counted, _blocks(missing, counted.shape[1], device)))
 
     def where_observed(self, families: Members) -> Table:
         """A row counts for a node only if no member of the node's family was missing there."""

@@ -5,7 +5,6 @@ Sizes are rounded up to a few buckets, so that tables of about one size share co
 
 from collections.abc import Iterable
 
-import jax
 import numpy as np
 import pandas as pd
 from jaxtyping import Int32, Int64, Shaped, UInt32
@@ -13,6 +12,7 @@ from jaxtyping import Int32, Int64, Shaped, UInt32
 from jaxbn.data.table import Table
 from jaxbn_kernels.bits import WORD
 from jaxbn_kernels.counts import PackedTable
+from jaxbn_kernels.spreading import to_device
 
 _CELLS_AT_ONCE = 2**22
 
@@ -62,7 +62,7 @@ def pack_table(table: Table) -> PackedTable:
         if table.masks is not None:
             masks[part] &= _pack(table.masks[part].take(row, axis=1))
     first_plane, states = pad_nodes(first_plane), pad_nodes(table.states, 1)
-    return jax.device_put(
+    return to_device(
         PackedTable(planes, first_plane.astype(np.int32), states.astype(np.int32), weights, masks)  # type: ignore[arg-type]
     )
 

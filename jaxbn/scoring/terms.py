@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable
 from typing import TypeAlias
 
-import jax
 import numpy as np
 from jaxtyping import Float64
 
 from jaxbn.data.table import Table
 from jaxbn.scoring.packing import bucket, pad_nodes
 from jaxbn_kernels.scores import Complexity, FamilyScore, Fit, Price, SetFit
+from jaxbn_kernels.spreading import to_device
 
 Values: TypeAlias = Float64[np.ndarray, "*shape"]
 
@@ -60,7 +60,7 @@ def family_score(
     """On the device. `prior` is what a family pays for its number of parents."""
     quantum = np.float64(score_quantum(table))
     prior = pad_nodes(on_grid(np.full(table.nodes, prior, np.float64), quantum))
-    return jax.device_put(FamilyScore(fit, complexity, prior, quantum))  # type: ignore[arg-type]
+    return to_device(FamilyScore(fit, complexity, prior, quantum))  # type: ignore[arg-type]
 
 
 def likelihood(table: Table) -> FamilyScore:

@@ -20,8 +20,18 @@ class Clock:
 
     def __init__(self, limit: float | None) -> None:
         self.limit, self.interrupt = limit, threading.Event()
-        self._started = time.perf_counter()
-        self._compiling: list[tuple[float, float]] = []  # spans that do not overlap
+        self._started, self._epoch = time.perf_counter(), time.time()
+        self.compiling: list[tuple[float, float]] = []  # spans of `seconds` that do not overlap
+
+    def resume(self, seconds: float, compiling: list[tuple[float, float]]) -> None:
+        """Count an earlier sitting as part of this one."""
+        self._started, self._epoch = self._started - seconds, self._epoch - seconds
+        self.compiling = compiling + [(a + seconds, b + seconds) for a, b in self.compiling]
+
+    def without_compiling(self, seconds: float) -> float:
+        return seconds - sum(
+            min(end, seconds) - min(start, seconds) for start, end in self.compiling
+        )
 
     @property
     def seconds(self) -> float:
@@ -54,7 +64,7 @@ class Clock:
 
     @property
     def _counted(self) -> float:
-        return self.seconds - sum(end - start for start, end in self._compiling)
+        return self.without_compiling(self.seconds)
 
     @contextmanager
     def noting_compilations(self) -> Iterator[None]:
@@ -63,8 +73,8 @@ class Clock:
         def note(event: str, start_time: float, end_time: float, **_: str | int) -> None:
             if event.startswith("/jax/core/compile/") and threading.get_ident() == thread:
                 # A program's span comes after those of the functions that it calls, and holds them.
-                earlier = [span for span in self._compiling if span[0] < start_time]
-                self._compiling = [*earlier, (start_time, end_time)]
+                new = start_time - self._epoch, end_time - self._epoch
+                self.compiling = [*(span for span in self.compiling if span[0] < new[0]), new]
 
         jax.monitoring.register_event_time_span_listener(note)
         try:

@@ -1,4 +1,4 @@
-"""Ctrl-C as a request to stop."""
+"""Ctrl-C and SIGTERM as requests to stop."""
 
 import signal
 import threading
@@ -19,8 +19,7 @@ def deferred_interrupt(pressed: threading.Event) -> Iterator[None]:
             raise KeyboardInterrupt
         pressed.set()
 
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+    if not _is_main_thread() or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield
         return
     signal.signal(signal.SIGINT, note)
@@ -28,3 +27,28 @@ def deferred_interrupt(pressed: threading.Event) -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@contextmanager
+def deferred_termination(asked: threading.Event) -> Iterator[None]:
+    """SIGTERM sets the event, and has its usual effect once the block is over."""
+    if not _is_main_thread():
+        yield
+        return
+    received = []
+
+    def note(*_: object) -> None:
+        received.append(True)
+        asked.set()
+
+    usual = signal.signal(signal.SIGTERM, note)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL if usual is None else usual)
+        if received:
+            signal.raise_signal(signal.SIGTERM)
+
+
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import jax
 import numpy as np
 from jaxtyping import Bool, Int64
 
@@ -17,6 +16,7 @@ from jaxbn.scoring.terms import likelihood
 from jaxbn.search.clock import Clock
 from jaxbn_kernels.constraints import Constraints, constrain
 from jaxbn_kernels.scores import FamilyScore
+from jaxbn_kernels.spreading import to_device
 from jaxbn_kernels.types import Graphs, RandomKey
 
 
@@ -50,7 +50,7 @@ class Problem:
 
     @cached_property
     def constraints(self) -> Constraints:
-        return jax.device_put(self.limits)
+        return to_device(self.limits)
 
     @cached_property
     def guide(self) -> FamilyScore:

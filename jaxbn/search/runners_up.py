@@ -34,8 +34,12 @@ class Alternative(NamedTuple):
 class RunnersUp:
     """Keeps one graph for each score, or equivalent graphs would take all the room."""
 
-    def __init__(self) -> None:
-        self._graphs: dict[float, Bool[Any, "node node"]] = {}
+    def __init__(self, kept: Iterable[tuple[float, Bool[Any, "node node"]]] = ()) -> None:
+        self._graphs = dict(kept)
+
+    @property
+    def kept(self) -> list[tuple[float, Bool[Any, "node node"]]]:
+        return list(self._graphs.items())
 
     def offer(self, met: Iterable[Met]) -> None:
         for score, graph in met:

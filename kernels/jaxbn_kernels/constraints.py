@@ -10,6 +10,7 @@ from jaxtyping import Array, Bool, Int32, Int64
 
 from jaxbn_kernels.bits import pack_parents
 from jaxbn_kernels.draws import scramble
+from jaxbn_kernels.spreading import by_shares
 from jaxbn_kernels.types import Graph, Graphs, RandomKey
 from jaxbn_kernels.worklist import for_chunks, worklists
 
@@ -49,7 +50,7 @@ def constrain(
     (work,) = worklists(crowded.reshape(1, -1))
     # Small chunks: after the first generation, only a few nodes are over the cap at a time.
     graphs = for_chunks(work, scratch_bytes // (1024 * nodes), thin, graphs)
-    return (graphs & constraints.optional) | constraints.required
+    return by_shares(jnp.asarray, (graphs & constraints.optional) | constraints.required)
 
 
 def _keep_highest(

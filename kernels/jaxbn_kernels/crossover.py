@@ -3,16 +3,19 @@
 Each runs as a few small programs: fused into one, XLA works out the chances again for every child.
 """
 
+from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
+from jax import lax
 from jaxtyping import Array, UInt32
 
 from jaxbn_kernels.draws import node_draws, odds, pair_draws, split
 from jaxbn_kernels.genotypes import Genome, arc_counts, frequencies, permitted_direction
 from jaxbn_kernels.selection import ROUNDING, Mating
+from jaxbn_kernels.spreading import for_each_graph
 from jaxbn_kernels.types import Graph, Graphs, NodeDraws, RandomKey, Rate
 
 PairOdds: TypeAlias = UInt32[Array, "node node"]
@@ -25,7 +28,7 @@ def rare_arc_crossover(
     it is rare among the survivors and otherwise with chance 0.25 + 0.5 nMI.
     """
     bound = _rare_arc_odds(graphs, mating, genome, rare_frequency)
-    return _cross_loci(*_couples(graphs, mating), node_draws(key, *graphs.shape[:2]), bound, genome)
+    return _breed(_cross_loci, graphs, mating, node_draws(key, *graphs.shape[:2]), (bound, genome))
 
 
 def support_crossover(key: RandomKey, graphs: Graphs, mating: Mating, genome: Genome) -> Graphs:
@@ -34,32 +37,35 @@ def support_crossover(key: RandomKey, graphs: Graphs, mating: Mating, genome: Ge
     """
     bound = _support_odds(graphs, mating, genome)
     draws = tuple(node_draws(key, *graphs.shape[:2]) for key in split(key)[:2])
-    return _cross_arcs(*_couples(graphs, mating), draws, bound)
+    return _breed(_cross_arcs, graphs, mating, draws, (bound,))
 
 
 def uniform_crossover(key: RandomKey, graphs: Graphs, mating: Mating, first_share: Rate) -> Graphs:
     """Each locus comes from the first parent with chance `first_share`, else from the second."""
-    return _cross_evenly(*_couples(graphs, mating), node_draws(key, *graphs.shape[:2]), first_share)
+    return _breed(_cross_evenly, graphs, mating, node_draws(key, *graphs.shape[:2]), (first_share,))
 
 
 def parent_set_crossover(key: RandomKey, graphs: Graphs, mating: Mating) -> Graphs:
     """Each node's whole parent set comes from either graph. A child may hold opposed arcs."""
-    return _cross_parent_sets(*_couples(graphs, mating), node_draws(key, *graphs.shape[:2]))
+    return _breed(_cross_parent_sets, graphs, mating, node_draws(key, *graphs.shape[:2]), ())
 
 
-@jax.jit
-def _couples(graphs: Graphs, mating: Mating) -> tuple[Graphs, Graphs]:
-    return graphs[mating.first], graphs[mating.second]
+@partial(jax.jit, static_argnames="cross")
+def _breed(
+    cross: Callable[..., Graph], graphs: Graphs, mating: Mating, draws: Any, shared: tuple[Any, ...]
+) -> Graphs:
+    def child(own: tuple[Any, Any, Any], graphs: Graphs, shared: tuple[Any, ...]) -> Graph:
+        first, second, draws = own
+        return cross(*lax.optimization_barrier((graphs[first], graphs[second])), draws, *shared)
+
+    parts = mating.first, mating.second, draws
+    return for_each_graph(child, graphs.shape[1], parts, graphs, shared)
 
 
-@partial(jax.jit, donate_argnums=0)
-@partial(jax.vmap, in_axes=(0, 0, 0, None))
 def _cross_evenly(a: Graph, b: Graph, draws: NodeDraws, first_share: Rate) -> Graph:
     return jnp.where(pair_draws(draws)[0] < odds(jnp.float64(first_share)), a, b)
 
 
-@partial(jax.jit, donate_argnums=0)
-@jax.vmap
 def _cross_parent_sets(a: Graph, b: Graph, draws: NodeDraws) -> Graph:
     return jnp.where(draws & 1 == 1, a, b)
 
@@ -72,8 +78,6 @@ def _rare_arc_odds(
     return odds(jnp.where(rare, 1.0, 0.25 + 0.5 * genome.nmi))
 
 
-@partial(jax.jit, donate_argnums=0)
-@partial(jax.vmap, in_axes=(0, 0, 0, None, None))
 def _cross_loci(a: Graph, b: Graph, draws: NodeDraws, bound: PairOdds, genome: Genome) -> Graph:
     draw, direction = pair_draws(draws)
     differ = a ^ b
@@ -87,8 +91,6 @@ def _support_odds(graphs: Graphs, mating: Mating, genome: Genome) -> PairOdds:
     return odds(0.25 * (1 + genome.nmi + counts / jnp.maximum(counts.max(), 1)))
 
 
-@partial(jax.jit, donate_argnums=0)
-@partial(jax.vmap, in_axes=(0, 0, 0, None))
 def _cross_arcs(a: Graph, b: Graph, draws: tuple[NodeDraws, NodeDraws], bound: PairOdds) -> Graph:
     (one, side), (other, direction) = map(pair_draws, draws)
     kept = (a ^ b) & (jnp.where(side, one, other) < bound)

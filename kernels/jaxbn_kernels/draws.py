@@ -6,14 +6,19 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float64, Int32, Int64, UInt32
 
+from jaxbn_kernels import philox
+from jaxbn_kernels.spreading import by_shares
 from jaxbn_kernels.types import Count, Graph, NodeDraws, RandomKey
 
 
+def key_for(seed: int, step: int) -> RandomKey:
+    """The key of one step of a run. The host works it out, which leaves little to compile."""
+    return _as_key(*philox.folded(philox.seeded(seed), step))
+
+
 @jax.jit
-def key_for(seed: Count, step: Count) -> RandomKey:
-    """The key of one step of a run."""
-    # Philox compiles and runs several times faster on a CPU than JAX's default generator.
-    return jax.random.fold_in(jax.random.key(seed, impl="philox4x32"), step)
+def _as_key(left: Count, right: Count) -> RandomKey:
+    return jax.random.wrap_key_data(jnp.array([left, right]).astype(jnp.uint32), impl=philox.PHILOX)
 
 
 @jax.jit
@@ -32,7 +37,8 @@ def scramble(bits: UInt32[Array, "*shape"]) -> UInt32[Array, "*shape"]:
 @partial(jax.jit, static_argnames=("pop", "nodes"))
 def node_draws(key: RandomKey, pop: int, nodes: int) -> UInt32[Array, "pop node"]:
     """Input for `pair_draws`. Call it outside the pairs' `jit`, or XLA redraws it for each pair."""
-    return jax.random.bits(key, (pop, nodes), jnp.uint32)
+    # Spread like this, the draws take the graphs that are made of them to the same devices.
+    return by_shares(jnp.asarray, jax.random.bits(key, (pop, nodes), jnp.uint32))
 
 
 def pair_draws(draws: NodeDraws) -> tuple[UInt32[Array, "node node"], Graph]:

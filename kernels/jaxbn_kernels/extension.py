@@ -15,6 +15,7 @@ from jaxtyping import Array, Float64, Int32, Int64, UInt64
 from jaxbn_kernels.bits import long_words
 from jaxbn_kernels.counts import PackedTable, member_states, sum_over_words
 from jaxbn_kernels.scores import FamilyScore, SetFit, Shape
+from jaxbn_kernels.spreading import share_of, summed_over_devices
 from jaxbn_kernels.types import NOBODY, TRUSTED, Families
 from jaxbn_kernels.worklist import for_chunks, is_filler, worklists
 
@@ -79,7 +80,15 @@ def count_extensions(
 
     Time is states * rows / 64 for each cell of U that holds two rows or more.
     """
-    words, columns = len(table.doublings), sums.shape[1]
+    work = partial(_count_share, scratch_bytes=scratch_bytes)
+    slots = jnp.where(sets.cells > 0, sets.slot, len(sums))
+    return sums.at[slots].set(summed_over_devices(work, table, fit, sets), mode="drop")
+
+
+def _count_share(
+    table: StateRows, fit: SetFit, sets: Sets, scratch_bytes: int
+) -> Int64[Array, "set column"]:
+    words, columns = len(table.doublings), len(table.states) + 1
     # Cells are listed in blocks, and those that hold rows are then counted in chunks.
     listed = _power_of_two_within(scratch_bytes // (16 * max(words, 128)), 64, 2**14)
     counted = _power_of_two_within(scratch_bytes // (128 * max(words, 128)), 16, 2**11)
@@ -107,13 +116,13 @@ def count_extensions(
             last = totals[chunk] - jax.ops.segment_sum(counts, table.owner, columns)
             terms = fit.terms.at[last].get(**TRUSTED)
             terms = terms.at[table.owner].add(fit.terms.at[counts].get(**TRUSTED), mode="drop")
-            slot = jnp.where(is_filler(chunk), len(sums), sets.slot[which[chunk]])
-            return sums.at[slot].add(terms.T, mode="drop")
+            owner = jnp.where(is_filler(chunk), len(sums), which[chunk])
+            return sums.at[owner].add(terms.T, mode="drop")
 
         (work,) = worklists(((totals > 1) & (cell < ends[-1]))[None])
-        return for_chunks(work, counted, count_chunk, sums)
+        return for_chunks(share_of(work), counted, count_chunk, sums)
 
-    sums = sums.at[jnp.where(sets.cells > 0, sets.slot, len(sums))].set(0, mode="drop")
+    sums = jnp.zeros((len(ends), columns), jnp.int64)
     return lax.fori_loop(jnp.int32(0), -(-ends[-1] // listed), count_block, sums)
 
 

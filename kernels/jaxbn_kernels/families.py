@@ -19,6 +19,7 @@ from jaxbn_kernels.counts import (
     member_planes,
 )
 from jaxbn_kernels.scores import FamilyScore
+from jaxbn_kernels.spreading import by_shares, share_of, summed_over_devices
 from jaxbn_kernels.types import NOBODY, Families
 from jaxbn_kernels.worklist import for_chunks, worklists
 
@@ -39,6 +40,10 @@ _TIERS = (
 @partial(jax.jit, static_argnames="width")
 def families_of(graphs: Bool[Array, "pop node child"], width: int) -> Families:
     """Every node's family, graph by graph. No node may have more than `width - 1` parents."""
+    return by_shares(partial(_families_of, width=width), graphs)
+
+
+def _families_of(graphs: Bool[Array, "pop node child"], width: int) -> Families:
     pop, _, nodes = graphs.shape
     words = pack_parents(graphs)
     first_of_word = WORD * jnp.arange(words.shape[1], dtype=jnp.int32)[:, None]
@@ -72,6 +77,17 @@ def score_families(
     """
     if not jax.enable_x64.value:
         raise RuntimeError("scores need 64 bits: call this under `with jax.enable_x64(True)`")
+    work = partial(_score_share, scratch_bytes=scratch_bytes)
+    return summed_over_devices(work, table, score, families, wanted)
+
+
+def _score_share(
+    table: PackedTable,
+    score: FamilyScore,
+    families: Families,
+    wanted: Bool[Array, "family"],
+    scratch_bytes: int,
+) -> Float64[Array, "family"]:
     depth = member_planes(table, families).sum(1, dtype=jnp.int32)
     limits = jnp.array([-1, *(tier.most_planes for tier in _TIERS)], jnp.int32)[:, None]
     lists = worklists(wanted & (depth > limits[:-1]) & (depth <= limits[1:]))
@@ -83,5 +99,5 @@ def score_families(
     scores = jnp.zeros(len(families), jnp.float64)
     for tier, work in zip(_TIERS, lists, strict=True):
         size = scratch_bytes // (tier.bytes_per_row * rows)
-        scores = for_chunks(work, size, partial(score_chunk, tier), scores)
+        scores = for_chunks(share_of(work), size, partial(score_chunk, tier), scores)
     return scores

@@ -14,7 +14,9 @@ from jax import lax
 from jaxtyping import Array, Float32, Float64, Int32, UInt32, UInt64
 
 from jaxbn_kernels.draws import scramble
+from jaxbn_kernels.spreading import device_count, share_of, summed_over_devices
 from jaxbn_kernels.types import TRUSTED, Count
+from jaxbn_kernels.worklist import Worklist, for_chunks
 
 MENU_SIZE = 64  # a bit of a word for each set
 GAP = 2**10  # between neighbouring positions at the start
@@ -51,7 +53,19 @@ def climb(
 
     A node's temperature falls from its `heat` to zero over the first two thirds of the steps.
     """
+    work = partial(_climb_share, together=-(-together // device_count()))
+    return summed_over_devices(work, menu, orders, heat, salts, jnp.int32(count), jnp.int32(steps))
 
+
+def _climb_share(
+    menu: Menu,
+    orders: Int32[Array, "pop node"],
+    heat: Float32[Array, "pop node"],
+    salts: UInt32[Array, "pop"],
+    count: Int32[Array, ""],
+    steps: Int32[Array, ""],
+    together: int,
+) -> tuple[Int32[Array, "pop node"], Int32[Array, "pop node"]]:
     def anneal(order: Order, heat: Float32[Array, "node"], salt: Array) -> tuple[Order, Order]:
         def step(number: Int32[Array, ""], order: Order) -> Order:
             left = jnp.maximum(256 - 384 * number // steps, 0)
@@ -62,14 +76,12 @@ def climb(
         order = lax.fori_loop(jnp.int32(0), steps, step, order)
         return order, best_allowed(_any(menu.holders, _at(order, menu) >= order[:, None]))
 
-    def anneal_batch(batch: Int32[Array, ""], found: tuple[Array, Array]) -> tuple[Array, Array]:
-        rows = jnp.minimum(batch * together + jnp.arange(together, dtype=jnp.int32), count - 1)
+    def anneal_batch(rows: Int32[Array, "row"], found: tuple[Array, Array]) -> tuple[Array, Array]:
         new = jax.vmap(anneal)(orders[rows], heat[rows], salts[rows])
         return found[0].at[rows].set(new[0]), found[1].at[rows].set(new[1])
 
-    count, steps = jnp.int32(count), jnp.int32(steps)
-    start = orders, jnp.zeros_like(orders)
-    return lax.fori_loop(jnp.int32(0), -(-count // together), anneal_batch, start)
+    work = Worklist(jnp.arange(len(orders), dtype=jnp.int32), jnp.int32(0), count)
+    return for_chunks(share_of(work), together, anneal_batch, (jnp.zeros_like(orders),) * 2)
 
 
 def move(

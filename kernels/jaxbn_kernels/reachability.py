@@ -1,11 +1,14 @@
 """Reachability and cycle detection by powers of the adjacency matrix A."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool
 
 from jaxbn_kernels.bits import pack_parents
+from jaxbn_kernels.spreading import by_shares, for_each_graph
 from jaxbn_kernels.types import Graphs
 
 
@@ -28,12 +31,16 @@ def reachability(graphs: Graphs) -> Graphs:
 
 @jax.jit
 def has_cycle(graphs: Graphs) -> Bool[Array, "pop"]:
-    return lax.platform_dependent(graphs, cpu=has_endless_walk, default=reaches_itself)
+    return lax.platform_dependent(
+        graphs, cpu=partial(by_shares, has_endless_walk), default=reaches_itself
+    )
 
 
 def reaches_itself(graphs: Graphs) -> Bool[Array, "pop"]:
     """The GPU's form: a few large matrix products."""
-    return jnp.diagonal(reachability(graphs), axis1=1, axis2=2).any(1)
+    return for_each_graph(
+        lambda graph: jnp.diagonal(reachability(graph[None])[0]).any(), graphs.shape[1], graphs
+    )
 
 
 def has_endless_walk(graphs: Graphs) -> Bool[Array, "pop"]:

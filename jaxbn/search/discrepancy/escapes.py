@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxbn.search.arc_moves import Move, Neighbourhood
 from jaxbn.search.discrepancy.skeleton import Discrepancies, Pairs
-from jaxbn.search.loop import Report
+from jaxbn.search.method import Report
 from jaxbn.search.problem import Problem
 
 

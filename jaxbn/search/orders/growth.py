@@ -1,15 +1,16 @@
 """How the pool gains families: those in use get one more parent, from among all variables."""
 
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from jaxtyping import Bool, Float64, Int64, Integer
 
 from jaxbn.scoring.extender import Extender, Extensions
 from jaxbn.scoring.members import Members, members_of, parent_counts, stacked, with_parent
+from jaxbn.search.method import generator_at
 from jaxbn.search.orders import relatives
 from jaxbn.search.orders.pool import LOWEST, Ids, Pool
-from jaxbn.search.orders.probes import probes
+from jaxbn.search.orders.probes import Probes
 from jaxbn.search.problem import Problem
 
 Order: TypeAlias = Integer[np.ndarray, "node"]
@@ -29,23 +30,38 @@ class _Found(NamedTuple):
 
 
 class Grower:
-    def __init__(
-        self, problem: Problem, order: Order, rng: np.random.Generator, known: Members | None = None
-    ) -> None:
-        """The pool starts with the simplest families, and the known or their best extensions."""
-        self._problem, nodes = problem, problem.table.nodes
+    def __init__(self, problem: Problem, pool: Pool, rng: np.random.Generator) -> None:
+        self._problem, self.pool = problem, pool
         self._extender = Extender(problem.scorer, problem.guide, problem.optional)
         self._is_exact = problem.guide is problem.scorer.score
         self._breadth = _BREADTH if self._is_exact else _GUIDED_BREADTH
-        self._probes = probes(problem.table, rng)
+        self._probes = Probes(problem.table, rng)
         # A larger family is of no use unless it beats the simplest ones within it.
-        self._to_beat = np.full((nodes, nodes), -np.inf)
-        self.pool = Pool(members_of(problem.required), rng)
-        if known is None:
-            self._extend(self.pool.members, order, _FIRST_BREADTH, rng)
-        else:
-            self.pool.enlist(known)
-            self._score(np.arange(len(self.pool)))
+        self._to_beat = np.full((pool.nodes, pool.nodes), -np.inf)
+
+    @classmethod
+    def of_best_extensions(cls, problem: Problem, order: Order, rng: np.random.Generator) -> Self:
+        grower = cls(problem, Pool(members_of(problem.required), rng), rng)
+        grower._extend(grower.pool.members, order, _FIRST_BREADTH, rng)
+        return grower
+
+    @classmethod
+    def of_known(cls, problem: Problem, known: Members, rng: np.random.Generator) -> Self:
+        grower = cls(problem, Pool(members_of(problem.required), rng), rng)
+        grower.pool.enlist(known)
+        grower._score(np.arange(len(grower.pool)))
+        return grower
+
+    @classmethod
+    def restored(cls, problem: Problem, snapshot: dict[str, Any]) -> Self:
+        grower = cls(problem, Pool.restored(snapshot["pool"]), generator_at(snapshot["rng"]))
+        grower._to_beat = snapshot["to_beat"]
+        grower._probes.skip(snapshot["probes"])
+        return grower
+
+    def snapshot(self) -> dict[str, Any]:
+        probes = {"probes": self._probes.taken, "rng": self._probes.rng.bit_generator.state}
+        return {"pool": self.pool.snapshot(), "to_beat": self._to_beat, **probes}
 
     def add(self, graph: Members) -> Ids:
         """A graph to start from. It and the simplest one are scored even when the time is up."""
@@ -78,7 +94,7 @@ class Grower:
         self._extend(
             pool.distinct([drawn, *self._new_with_subsets(best)]), order, self._breadth, rng
         )
-        if probe := next(self._probes, None):
+        if probe := self._probes.next():
             _, grown = self._try(
                 relatives.allowed(probe.families, problem), order, probe.breadth, rng
             )

@@ -1,7 +1,7 @@
 """The scored families that graphs are put together from."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,20 @@ class Pool:
         self._lots = rng.integers(2**64, size=(2, nodes + 1), dtype=np.uint64)
         self._lots[:, -1] = 0
         self.simplest = self.enlist(simplest)
+
+    @classmethod
+    def restored(cls, snapshot: dict[str, Any]) -> Self:
+        pool = cls.__new__(cls)
+        pool.members, pool.scores, pool.extended, pool._idle, pool._ranked, pool._lots = (
+            snapshot[name] for name in ("members", "scores", "extended", "idle", "ranked", "lots")
+        )
+        pool.nodes, pool._keys = pool._lots.shape[1] - 1, pool._hash(pool.members)
+        pool.simplest = np.arange(pool.nodes)
+        return pool
+
+    def snapshot(self) -> dict[str, Any]:
+        public = {"members": self.members, "scores": self.scores, "extended": self.extended}
+        return public | {"idle": self._idle, "ranked": self._ranked, "lots": self._lots}
 
     def __len__(self) -> int:
         return len(self.scores)

@@ -4,6 +4,7 @@ No chain of gains leads to a child that is the XOR of two parents, but extending
 three finds it.
 """
 
+import copy
 import math
 from collections.abc import Iterator
 from itertools import combinations
@@ -27,12 +28,27 @@ class Probe(NamedTuple):
     breadth: int  # how many extensions of each to keep
 
 
-def probes(table: Table, rng: np.random.Generator) -> Iterator[Probe]:
+class Probes:
+    """A run's probes, which the generator and the number taken are enough to resume."""
+
+    def __init__(self, table: Table, rng: np.random.Generator) -> None:
+        self.rng, self.taken, self._rest = rng, 0, _probes(table, rng)
+
+    def next(self) -> Probe | None:
+        self.taken += 1
+        return next(self._rest, None)
+
+    def skip(self, count: int) -> None:
+        for _ in range(count):
+            self.next()
+
+
+def _probes(table: Table, rng: np.random.Generator) -> Iterator[Probe]:
     """One for each generation: all pairs, and then larger sets while they are few and small."""
     nodes = np.flatnonzero(table.is_informative & (table.states <= MOST_STATES)).astype(np.int32)
     is_small = len(nodes) <= MOST_NODES
     if not is_small:
-        for pairs in _pairs(rng.permutation(nodes), int(table.states[nodes].sum())):
+        for pairs in _pairs(copy.deepcopy(rng).permutation(nodes), int(table.states[nodes].sum())):
             yield Probe(pairs, 1)
     for size in range(2 if is_small else 3, len(nodes)):
         if size * math.comb(len(nodes), size) > _FEW_FAMILIES:
