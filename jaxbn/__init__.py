@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from jaxbn.data.inspection import inspect
     from jaxbn.estimator import StructureLearner
     from jaxbn.experiments.networks import load_network
+    from jaxbn.experiments.random_networks import random_network
+    from jaxbn.experiments.reports.report import report
+    from jaxbn.experiments.sweeps.sweep import sweep
     from jaxbn.exports.drawing import plot
     from jaxbn.exports.saving import save
     from jaxbn.fitting import log_likelihood
@@ -65,6 +68,9 @@ _HOMES = {
     "StructureLearner": "estimator",
     "learn": "api",
     "load_network": "experiments.networks",
+    "random_network": "experiments.random_networks",
+    "sweep": "experiments.sweeps.sweep",
+    "report": "experiments.reports.report",
     "score": "given_graph",
     "fit": "given_graph",
     "Bootstrap": "confidence.settings",
@@ -111,9 +117,12 @@ __all__ = [
     "log_likelihood",
     "operators",
     "plot",
+    "random_network",
+    "report",
     "save",
     "score",
     "scores",
+    "sweep",
 ]
 
 

@@ -1,10 +1,12 @@
-"""Writing files so that nothing is lost or left half-written."""
+"""Writing files so that nothing is lost or left half-written, and reading those of settings."""
 
 import os
+import tomllib
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from jaxbn.errors import InputError
 
@@ -47,3 +49,11 @@ def replacing(path: Path, folder: Path | None = None) -> Iterator[Path]:
 def write_whole(path: Path, content: bytes, folder: Path | None = None) -> None:
     with replacing(path, folder) as scratch:
         scratch.write_bytes(content)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeError, tomllib.TOMLDecodeError, RecursionError) as error:
+        reason = getattr(error, "strerror", f"it is not TOML in UTF-8: {error}")
+        raise InputError(f"cannot read {path}: {reason}") from None

@@ -5,7 +5,7 @@ import dataclasses
 import json
 from pathlib import Path
 
-from jaxbn.cli import graph_source
+from jaxbn.cli import GRAPH_HELP
 from jaxbn.errors import InputError, listed
 
 _LABELS = {
@@ -24,14 +24,15 @@ _LABELS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("learned", metavar="LEARNED", help=graph_source.HELP)
-    parser.add_argument("truth", metavar="TRUTH", help=graph_source.HELP)
+    parser.add_argument("learned", metavar="LEARNED", help=GRAPH_HELP)
+    parser.add_argument("truth", metavar="TRUTH", help=GRAPH_HELP)
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE",
         help="also draw the differences in this .svg, .png or .pdf file")  # fmt: skip
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from jaxbn.experiments.networks import read_or_load, read_whole
     from jaxbn.exports.saving import PICTURES, save_picture
     from jaxbn.files import check_output
     from jaxbn.graphs.graph import by_text
@@ -40,10 +41,10 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.output:
         check_output(arguments.output, PICTURES)
     # A picture shows strengths and open directions, which only the whole result has.
-    read = graph_source.whole if arguments.output else graph_source.structure
+    read = read_whole if arguments.output else read_or_load
     learned, truth = (
         by_text(read(arguments.learned)),
-        by_text(graph_source.structure(arguments.truth)),
+        by_text(read_or_load(arguments.truth)),
     )
     if unshared := sorted(set(learned.nodes) ^ set(truth.nodes)):
         raise InputError(f"the graphs have different nodes: only one has {listed(unshared)}")

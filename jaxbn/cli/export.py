@@ -3,22 +3,23 @@
 import argparse
 from pathlib import Path
 
-from jaxbn.cli import graph_source
+from jaxbn.cli import GRAPH_HELP
 from jaxbn.files import check_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("graph", metavar="GRAPH", help=graph_source.HELP)
+    parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
     parser.add_argument("-o", "--output", type=Path, action="append", required=True, metavar="FILE",
         help="any ending that `jaxbn learn -o` takes; repeat it for more")  # fmt: skip
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from jaxbn.experiments.networks import read_whole
     from jaxbn.exports.saving import ENDINGS, save
 
     for output in arguments.output:
         check_output(output, ENDINGS, [arguments.graph])
-    source = graph_source.whole(arguments.graph)
+    source = read_whole(arguments.graph)
     for output in arguments.output:
         save(source, output)
     return 0

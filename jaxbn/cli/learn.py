@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from jaxbn.cli import machine, score_options, table_options
+from jaxbn.cli.statuses import INTERRUPTED
 from jaxbn.errors import InputError, named
 
-INTERRUPTED = 130
 _METHOD_SETTINGS = ("generations", "population", "patience")
 _BOOTSTRAP_SETTINGS = ("resampling", "threshold", "consensus")
 _LEARN_OPTIONS = (

@@ -10,11 +10,10 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from jaxbn.cli import compare, export, inspect, learn, methods, sample, score
+from jaxbn.cli import compare, export, inspect, learn, methods, report, sample, score, sweep
+from jaxbn.cli.statuses import BROKEN_PIPE, FAILED, INTERRUPTED, MISTAKE
 from jaxbn.errors import InputError, JaxbnWarning
 from jaxbn.version import __version__
-
-OUT_OF_MEMORY, MISTAKE, BROKEN_PIPE = 1, 2, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -33,9 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BROKEN_PIPE
     except (InputError, OSError, MemoryError) as error:
         print(f"jaxbn: error: {str(error) or 'out of memory'}", file=sys.stderr)
-        return OUT_OF_MEMORY if isinstance(error, MemoryError) else MISTAKE
+        return FAILED if isinstance(error, MemoryError) else MISTAKE
     except KeyboardInterrupt:
-        return learn.INTERRUPTED
+        return INTERRUPTED
     return status
 
 
@@ -47,7 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"jaxbn {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (learn, inspect, methods, score, export, sample, compare):
+    for command in (learn, inspect, methods, score, export, sample, compare, sweep, report):
         name, about = command.__name__.rpartition(".")[2], command.__doc__
         subparser = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         command.add_arguments(subparser)

@@ -4,8 +4,6 @@ import argparse
 import sys
 from pathlib import Path
 
-from jaxbn.cli import graph_source
-from jaxbn.errors import InputError
 from jaxbn.files import check_output, replacing
 
 
@@ -23,13 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from jaxbn.experiments.networks import read_network
+
     if arguments.output:
         check_output(arguments.output, (".csv", ".csv.gz"), [arguments.network])
-    source = graph_source.whole(arguments.network)
-    if not hasattr(source, "sample"):
-        raise InputError(f"{arguments.network} holds a graph, but no probabilities")
-    network = source.network() if hasattr(source, "network") else source
-    frame = network.sample(arguments.rows, arguments.seed)
+    frame = read_network(arguments.network).sample(arguments.rows, arguments.seed)
     if arguments.output:
         with replacing(arguments.output) as scratch:
             frame.to_csv(scratch, index=False)

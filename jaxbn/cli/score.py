@@ -2,12 +2,12 @@
 
 import argparse
 
-from jaxbn.cli import graph_source, machine, score_options, table_options
+from jaxbn.cli import GRAPH_HELP, machine, score_options, table_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     table_options.add_arguments(parser)
-    parser.add_argument("graph", metavar="GRAPH", help=graph_source.HELP)
+    parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="for missing cells")
     score_options.add_arguments(parser, "bic")
     machine.add_arguments(parser)
@@ -15,9 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     machine.configure_jax(arguments.device)
+    from jaxbn.experiments.networks import read_whole
     from jaxbn.given_graph import score
 
-    graph, kind = graph_source.whole(arguments.graph), score_options.given(arguments, "bic")
+    graph, kind = read_whole(arguments.graph), score_options.given(arguments, "bic")
     options = table_options.given(arguments)
     print(
         score(arguments.data, graph, kind, seed=arguments.seed, device=arguments.device, **options)

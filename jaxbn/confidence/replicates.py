@@ -68,8 +68,9 @@ class Replicator:
         if is_half := self.settings.resampling == "half":
             # Half of the rows hold half of the evidence, so the prior is halved to match.
             score = replace(score, sparsity=score.sparsity / 2)
+        rows = int(table.row_weights.sum())
+        table = table.subsample((rows + 1) // 2 if is_half else rows, rng, again=not is_half)
         # Cells that were filled in from all rows would carry the whole table's graph.
-        table = _resampled(table, is_half, rng)
         table = completed(table, int(rng.integers(2**53)), self.device, clock, progress=False)
         room, rules, found = self.method.population or 1, self.rules, None
         with self.device.active(), self.clock.noting_compilations():
@@ -86,17 +87,6 @@ class Replicator:
                 graph = search(self.method, problem, int(rng.integers(2**53))).graph
         clock.check()
         return _votes(table, graph, rules), found
-
-
-def _resampled(table: Table, is_half: bool, rng: np.random.Generator) -> Table:
-    weights, total = table.row_weights, int(table.row_weights.sum())
-    if not is_half:
-        weights = rng.multinomial(total, weights / total)
-    else:
-        way: Any = "count" if table.weights is None else "marginals"
-        weights = rng.multivariate_hypergeometric(weights, (total + 1) // 2, method=way)
-    rows = np.flatnonzero(weights)
-    return table.with_rows(rows, weights[rows] if weights.max() > 1 else None)
 
 
 def _votes(table: Table, graph: Bool[np.ndarray, "node node"], rules: Rules) -> Votes:

@@ -68,6 +68,16 @@ class Table:
         )
         return replace(self, codes=cast(Any, codes), weights=weights, masks=masks, gaps=gaps)
 
+    def subsample(self, size: int, rng: np.random.Generator, again: bool = False) -> "Table":
+        """So many of the rows, each as likely as its weight. With `again`, with replacement."""
+        if again:
+            weights = rng.multinomial(size, self.row_weights / self.row_weights.sum())
+        else:
+            way: Any = "count" if self.weights is None else "marginals"
+            weights = rng.multivariate_hypergeometric(self.row_weights, size, method=way)
+        rows = np.flatnonzero(weights)
+        return self.with_rows(rows, weights[rows] if weights.max() > 1 else None)
+
     def weights_for(self, child: int) -> Int64[np.ndarray, "row"]:
         """How many times each row counts toward a node's family."""
         return self.row_weights if self.masks is None else self.row_weights * self.masks[child]

@@ -1,1 +1,1 @@
-"""Benchmark networks and their samples."""
+"""Benchmark networks, sweeps over them, and reports on sweeps."""

@@ -1,12 +1,16 @@
-"""The bundled benchmark networks."""
+"""The bundled benchmark networks, and arguments that are the name of one or a file."""
 
 import json
 import lzma
+import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from jaxbn.errors import unknown
+from jaxbn.errors import InputError, unknown
+from jaxbn.formats import result_file
+from jaxbn.formats.registry import ending_of, read_structure
 from jaxbn.graphs.network import Network
 
 BUNDLED = Path(__file__).with_name("bundled")
@@ -26,3 +30,24 @@ def load_network(name: str) -> Network:
     states, parents = ({node["name"]: node[key] for node in nodes} for key in ("states", "parents"))
     tables = {node["name"]: np.reshape(node["table"], (-1, len(node["states"]))) for node in nodes}
     return Network(name, states, parents, tables)
+
+
+def read_or_load(source: str | os.PathLike[str], folder: Path = Path()) -> Any:
+    """Of a saved result only the graph, which spares importing JAX."""
+    path = folder / Path(source).expanduser()
+    return read_structure(path) if path.suffix or path.is_file() else load_network(str(source))
+
+
+def read_whole(source: str | os.PathLike[str], folder: Path = Path()) -> Any:
+    if ending_of(Path(source)) != result_file.ENDING:
+        return read_or_load(source, folder)
+    from jaxbn.loading import load
+
+    return load(folder / Path(source).expanduser())
+
+
+def read_network(source: str | os.PathLike[str], folder: Path = Path()) -> Network:
+    found = read_whole(source, folder)
+    if not hasattr(found, "sample"):
+        raise InputError(f"{source} holds a graph, but no probabilities")
+    return found if isinstance(found, Network) else found.network()

@@ -20,12 +20,16 @@ def write(graph: Graph) -> str:
     facts = list(dict.fromkeys(name for own in arcs.values() for name in own))
     writer = csv.writer(text)
     writer.writerow([*_HEADERS[0], *facts])
-    writer.writerows([*map(_as_text, arc), *map(own.get, facts)] for arc, own in arcs.items())
+    writer.writerows([*map(as_csv_cell, arc), *map(own.get, facts)] for arc, own in arcs.items())
     joined = {node for arc in arcs for node in arc}
     alone = (node for node in graph.nodes if node not in joined)
-    writer.writerows([_as_text(node), "", *[""] * len(facts)] for node in alone)
-    # Without the mark, Excel reads UTF-8 as the local encoding.
-    return "\ufeff" * (not text.getvalue().isascii()) + text.getvalue()
+    writer.writerows([as_csv_cell(node), "", *[""] * len(facts)] for node in alone)
+    return with_mark(text.getvalue())
+
+
+def with_mark(text: str) -> str:
+    """Without it, Excel reads UTF-8 as the local encoding."""
+    return "\ufeff" * (not text.isascii()) + text
 
 
 def read(text: str) -> Graph:
@@ -45,7 +49,7 @@ def read(text: str) -> Graph:
     return graph_from(nodes, [(parent, child) for parent, child in pairs if parent and child])
 
 
-def _as_text(name: Any) -> str:
+def as_csv_cell(name: Any) -> str:
     return "'" * bool(_FORMULA.match(name)) + name
 
 

@@ -90,7 +90,11 @@ def as_text(form: Format, source: Graph | Network) -> str:
 
 def ending_of(path: Path) -> str:
     """Under any compression."""
-    return Path(re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", path.name.lower())).suffix
+    return without_compression(path).suffix.lower()
+
+
+def without_compression(path: Path) -> Path:
+    return Path(re.sub(r"(?i)\.(gz|bz2|xz|zst|zip)$", "", path.name))
 
 
 def read_structure(path: Path) -> Graph | Network:

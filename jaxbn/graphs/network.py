@@ -37,7 +37,7 @@ class Network(Structure):
         place = {node: place for place, node in enumerate(states)}
         is_sorted = all(place[parent] < place[child] for parent, child in self.edges)
         first = () if is_sorted else parents_in_order(self.edges, "the network's arcs")
-        self._order = list(dict.fromkeys([*first, *states]))
+        self.order = list(dict.fromkeys([*first, *states]))  # parents before their children
 
     def __repr__(self) -> str:
         return f"Network({self.name!r}, {len(self.nodes):,} nodes, {len(self.edges):,} arcs)"
@@ -58,7 +58,7 @@ class Network(Structure):
         rng = np.random.default_rng(seed)
         shuffled = [self.nodes[place] for place in rng.permutation(len(self.nodes))]
         codes: dict[Hashable, Integer[np.ndarray, "row"]] = {}
-        for node in self._order:
+        for node in self.order:
             table, configuration = self.tables[node], np.zeros(rows, np.intp)
             for parent in self.parents[node]:
                 configuration = configuration * len(self.states[parent]) + codes[parent]

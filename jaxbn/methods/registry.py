@@ -71,3 +71,12 @@ def _plain(value: object) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return {"name": getattr(value, "__name__", type(value).__name__), **settings_of(value)}
+
+
+def is_plain(value: object) -> bool:
+    """Whether `settings_of` says all there is to say: it holds no code of the user's."""
+    if dataclasses.is_dataclass(value) and type(value).__module__.startswith("jaxbn."):
+        return all(is_plain(getattr(value, field.name)) for field in dataclasses.fields(value))
+    if isinstance(value, Mapping | list | tuple):
+        return all(map(is_plain, value.values() if isinstance(value, Mapping) else value))
+    return isinstance(value, Real | str | None)

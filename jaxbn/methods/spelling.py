@@ -1,8 +1,8 @@
-"""`--set NAME=VALUE`. A value is parsed and never run: it can only name our own settings."""
+"""Settings as text. A value is parsed and never run: it can only name our own settings."""
 
 import ast
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from jaxbn.errors import InputError, unknown
@@ -18,20 +18,32 @@ _WORDS = {"true": True, "false": False, "none": None, "inf": float("inf")}
 
 
 def with_settings(method: Settings, assignments: Iterable[str]) -> Settings:
-    """A name such as `selection.size` reaches into an operator."""
-    changes = {}
+    values = {}
     for assignment in assignments:
-        name, equals, text = (part.strip() for part in assignment.partition("="))
+        name, equals, text = assignment.partition("=")
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, such as generations=50, not {assignment!r}")
-        try:
-            changes[name.lower().replace("-", "_")] = _value(ast.parse(text, mode="eval").body)
-        except InputError:
-            raise
-        except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
-            reason = f": {error}" if isinstance(error, TypeError) else ""
-            raise InputError(f"cannot read the value in --set {assignment!r}{reason}") from None
+        values[name.strip()] = text
+    return with_values(method, values)
+
+
+def with_values(method: Settings, values: Mapping[str, Any]) -> Settings:
+    """A name such as `selection.size` reaches into an operator. A value that is text is parsed."""
+    changes = {
+        name.lower().replace("-", "_"): _parsed(name, value) if isinstance(value, str) else value
+        for name, value in values.items()
+    }
     return _changed(method, changes, f"the method {getattr(method, 'name', '')!r}")
+
+
+def _parsed(name: str, text: str) -> Any:
+    try:
+        return _value(ast.parse(text.strip(), mode="eval").body)
+    except InputError:
+        raise
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
+        reason = f": {error}" if isinstance(error, TypeError) else ""
+        raise InputError(f"cannot read the value {text!r} of {name}{reason}") from None
 
 
 def _changed(settings: Any, changes: dict[str, Any], owner: str) -> Any:

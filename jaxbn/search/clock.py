@@ -5,8 +5,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import jax
+import numpy as np
 
 GRACE_SECONDS = 0.25  # so that even the shortest limit gives a first graph of a small table
 
@@ -28,10 +30,10 @@ class Clock:
         self._started, self._epoch = self._started - seconds, self._epoch - seconds
         self.compiling = compiling + [(a + seconds, b + seconds) for a, b in self.compiling]
 
-    def without_compiling(self, seconds: float) -> float:
-        return seconds - sum(
-            min(end, seconds) - min(start, seconds) for start, end in self.compiling
-        )
+    def without_compiling(self, seconds: Any) -> Any:
+        """For a reading of `seconds`, or an array of them."""
+        starts, ends = np.reshape(self.compiling, (-1, 2)).T
+        return seconds - (np.clip(np.asarray(seconds)[..., None], starts, ends) - starts).sum(-1)
 
     @property
     def seconds(self) -> float:
@@ -64,7 +66,7 @@ class Clock:
 
     @property
     def _counted(self) -> float:
-        return self.without_compiling(self.seconds)
+        return self.seconds - sum(end - start for start, end in self.compiling)
 
     @contextmanager
     def noting_compilations(self) -> Iterator[None]:

@@ -1,7 +1,6 @@
 """What a user knows of the graph, from arguments, from a file or from pgmpy."""
 
 import os
-import tomllib
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 from jaxbn.data.names import Names
 from jaxbn.data.table import Edge, Table
 from jaxbn.errors import InputError, as_list, check_whole, unknown
+from jaxbn.files import read_toml
 from jaxbn.formats.registry import read_structure
 from jaxbn.graphs.graph import arcs_in
 
@@ -78,11 +78,7 @@ def _entries(source: Any) -> Mapping[str, Any]:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    try:
-        entries = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
-        reason = getattr(error, "strerror", f"it is not TOML in UTF-8: {error}")
-        raise InputError(f"cannot read {path}: {reason}") from None
+    entries = read_toml(path)
     if isinstance(entries.get("start"), str) and "->" not in entries["start"]:
         entries["start"] = path.parent / entries["start"]
     return {name.lower().replace("-", "_"): value for name, value in entries.items()}
