@@ -1,6 +1,8 @@
 """Random inputs. Their shapes are fixed, so that a property test compiles once."""
 
 import math
+import sys
+import time
 from pathlib import Path
 
 import jax.numpy as jnp
@@ -22,6 +24,8 @@ from jaxbn_kernels.draws import key_for
 
 INPUTS = Path(__file__).parent / "inputs"
 SHARED = Path(__file__).parents[2] / "shared"
+STORED = Path(__file__).parent / "stored"
+COMMAND = [sys.executable, "-m", "jaxbn"]
 NODES, POP = 8, 40
 MANY = 20_000
 PAIRS = ~np.eye(NODES, dtype=bool)
@@ -143,3 +147,17 @@ def joined(graphs):
 
 def assert_rates(graphs, expected):
     np.testing.assert_allclose(np.mean(np.asarray(graphs), 0), expected, atol=0.015)
+
+
+def course_of(result):
+    """All of a result that a seed decides."""
+    history = result.history.drop(columns="seconds").to_dict("list")
+    return result.edges, result.score, result.stop_reason, history, result.alternatives
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return found

@@ -1,4 +1,6 @@
 import importlib.util
+import os
+from unittest import mock
 
 import jax
 import pytest
@@ -34,3 +36,10 @@ def referee():
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+@pytest.fixture(autouse=True)
+def own_environment(tmp_path_factory):
+    """A command changes variables, and would keep its compiled programs in the user's home."""
+    with mock.patch.dict(os.environ, XDG_CACHE_HOME=str(tmp_path_factory.getbasetemp())):
+        yield

@@ -8,29 +8,24 @@ import subprocess
 import sys
 import warnings
 from pathlib import Path
-from unittest import mock
 
 import jax.numpy as jnp
 import pandas as pd
 import pytest
 
 import jaxbn
-from builders import BASE_BIC, BASE_EDGES, INPUTS, POP
+from builders import BASE_BIC, BASE_EDGES, COMMAND, INPUTS, POP, STORED
 from jaxbn.cli.main import main
 from jaxbn_kernels.families import score_families
 from kernel_calls import intercepting
 
 QUICK = ["--population", str(POP), "--generations", "20"]
-COMMAND = [sys.executable, "-m", "jaxbn"]
-STORED = Path(__file__).parent / "stored"
 
 
 @pytest.fixture(autouse=True)
-def scratch_folder(tmp_path, tmp_path_factory, monkeypatch):
+def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(INPUTS / "base.csv", tmp_path)
-    with mock.patch.dict(os.environ, XDG_CACHE_HOME=str(tmp_path_factory.getbasetemp())):
-        yield
 
 
 def test_learn_prints_a_summary_and_writes_json(capsys):

@@ -1,8 +1,6 @@
-import os
 import re
 import shlex
 from pathlib import Path
-from unittest import mock
 
 import pytest
 
@@ -27,8 +25,7 @@ def test_examples_run_and_learn_a_graph(page, tmp_path, monkeypatch):
     for language, code in examples(page):
         if language == "python":
             exec(code, names)
-            continue
-        with mock.patch.dict(os.environ, XDG_CACHE_HOME=str(tmp_path)):
+        else:
             assert main(shlex.split(code.replace("\\\n", ""))[1:]) == 0
     assert names["result"].edges
 

@@ -97,7 +97,7 @@ def search(
     checkpoint: Checkpoint | None = None,
 ) -> Outcome:
     """Run until the method, the clock or the callback says stop, or a signal comes."""
-    clock, saved = problem.clock, checkpoint and checkpoint.saved
+    clock, saved = problem.clock, checkpoint.saved if checkpoint else None
     trail = _resumed(saved, clock) if saved else _Trail(problem.start)
     # A generation that is cut short leaves the path of an uninterrupted run, so is never saved.
     stop = checkpoint.stop if checkpoint else clock.interrupt
@@ -163,6 +163,7 @@ def _generations(
 ) -> Iterator[tuple[int, Any, Report]]:
     """From the first, or from the saved one. A key follows from the seed and the number alone."""
     state, first = None, len(saved["trail"]["history"]) - 1 if saved else 0
+    outcome: tuple[Any, Report] | None
     for number in count(first):
         # Left between generations, so that a callback runs under the caller's own JAX settings.
         with problem.device.active():

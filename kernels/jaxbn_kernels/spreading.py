@@ -24,7 +24,7 @@ def device_count() -> int:
     return max(1, jax.sharding.get_abstract_mesh().size)
 
 
-def to_device(tree: Tree) -> Tree:
+def to_device(tree: Any) -> Any:
     """Whole on each device, so that no later call has to copy it there."""
     return jax.device_put(tree, _WHOLE if device_count() > 1 else None)
 

@@ -23,7 +23,7 @@ def convergence_figures(
     is_named = done.groupby("score_name").score_settings.nunique().max() > 1
     words = {"parse_math": False, "fontfamily": fonts_for([*variants, *done.data.unique()])[0]}
     for first in range(0, len(panels), PANELS):
-        page, lines = panels[first : first + PANELS], {}
+        page, lines = panels[first : first + PANELS], dict[str | None, Any]()
         down, across = -(-len(page) // _ACROSS), min(len(page), _ACROSS)
         legend = 0.08 * max(map(len, [*variants, "true graph"])) + 0.8
         height = max(2.9 * down, 0.22 * len(variants) + 0.6)
@@ -66,7 +66,7 @@ def _draw(
     lines: dict[str | None, Any] = {}
     # Samples differ by more than methods do, so every line has the same seeds if it can.
     is_shared = runs.groupby("seed").variant.transform("size") == runs.variant.nunique()
-    runs, middles, ends = runs[is_shared] if is_shared.any() else runs, [], []
+    runs, middles, ends, lengths = runs[is_shared] if is_shared.any() else runs, [], [], []
     for name, own in runs.groupby("variant", sort=False):
         steps, scores = mean_curve([curves[key] for key in own.key], by)
         style, colour = divmod(variants.index(str(name)), 10)
@@ -76,6 +76,7 @@ def _draw(
         )
         middles.append(scores[len(scores) // 8])
         ends.append(scores[-1])
+        lengths.append(steps[-1])
     if "true_score" in runs and np.isfinite(truth := runs.true_score.mean()):
         lines[None] = axes.axhline(truth, color=GREY, lw=1, ls="--", zorder=0)
         ends.append(max(truth, min(ends)))
@@ -83,8 +84,11 @@ def _draw(
     low, high = min(np.median(middles), *ends), max(ends)
     if np.isfinite(high - low) and low < high:
         axes.set_ylim(low - (high - low) / 10, high + (high - low) / 20)
-    if by != "generation" or runs.generations.max() > 20 * max(1, runs.generations.median()):
-        axes.set_xscale("log" if by != "generation" else "symlog")
+    lengths = [length for length in lengths if length > 0]
+    if lengths and max(lengths) > 20 * np.quantile(lengths, 0.25):
+        axes.set_xscale("symlog" if by == "generation" else "log")
+    else:
+        axes.locator_params("x", nbins=5)
     axes.ticklabel_format(axis="y", useOffset=False, style="plain")
     axes.spines[["top", "right"]].set_visible(False)
     return lines

@@ -64,10 +64,12 @@ def grid_tables(runs: pd.DataFrame, measure: str, grids: dict[str, list[str]]) -
             has_all = own.groupby(["data", "rows", "seed"])[measure].transform(
                 lambda x: x.notna().all()
             )
-            means = own[has_all.astype(bool)].pivot_table(measure, *columns, sort=False)
+            means = own[has_all.astype(bool)].pivot_table(
+                measure, columns[0], columns[1], sort=False
+            )
             if means.size:
                 down, across = (column.removeprefix("set.") for column in columns)
-                best = _best(means.stack(), shown)
+                best = _best(pd.Series(means.to_numpy().ravel()), shown)
                 rows = [
                     [
                         Cell(_setting(value)),

@@ -63,7 +63,7 @@ class Source:
         """A hash of all that decides the rows and their true graph."""
         table = self.whole.table
         facts = table.fingerprint(), self.rows, self.order, [*map(str, table.isolated)]
-        arcs = self.truth and [list(map(str, arc)) for arc in self.truth]
+        arcs = None if self.truth is None else [list(map(str, arc)) for arc in self.truth]
         digest = hashlib.sha256(repr((*facts, arcs)).encode())
         for chances in self.network.tables.values() if self.network else ():
             # Machines may differ in the last bits of a random network's numbers.

@@ -97,7 +97,7 @@ def _scorings(given: Any) -> Iterator[_Scoring]:
 
 def _dotted(entries: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """TOML reads `selection.size = 2` as a table in a table."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in entries.items():
         is_nested = isinstance(value, Mapping) and name != "score"
         flat |= _dotted(value, f"{prefix}{name}.") if is_nested else {f"{prefix}{name}": value}
