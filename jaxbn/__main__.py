@@ -1,5 +1,5 @@
 import sys
 
-from jaxbn.cli.main import main
+from jaxbn.cli.main import command
 
-sys.exit(main())
+sys.exit(command())

@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-import pandas as pd
-
 from jaxbn import provenance
 from jaxbn.confidence.estimate import estimate_confidence
 from jaxbn.confidence.replicates import Replicator
@@ -17,19 +15,18 @@ from jaxbn.data.reading.sources import Data
 from jaxbn.data.table import Table
 from jaxbn.devices import Device
 from jaxbn.errors import InputError, check_number, check_whole, noting_warnings
-from jaxbn.fitting import counts_for, without_identifiers
+from jaxbn.findings import findings_of
 from jaxbn.graphs.dag import check_acyclic
 from jaxbn.methods.evolution import Evolution
 from jaxbn.methods.registry import settings_of
 from jaxbn.methods.structural_em import completed
 from jaxbn.result import Result
-from jaxbn.scores import BIC, Score
-from jaxbn.scoring.losses import score_losses
+from jaxbn.scores import Score
 from jaxbn.search.checkpoint import Checkpoint
 from jaxbn.search.clock import Clock
 from jaxbn.search.constraints import Rules, rules_for
 from jaxbn.search.knowledge import Knowledge, record_of
-from jaxbn.search.loop import Callback, Outcome, search
+from jaxbn.search.loop import Callback, search
 from jaxbn.search.method import Method
 from jaxbn.search.problem import Problem
 
@@ -134,7 +131,7 @@ def run(
         if bootstrap and bootstrap.consensus and confidence:
             graph = table.adjacency(confidence.edges)
             outcome = outcome._replace(graph=graph, score=problem.scorer.graph(graph), proof=None)
-        findings = _findings(outcome, problem, rules)
+        findings = findings_of(outcome, problem, rules)
     labels = list(map(list, findings["table"].labels))
     result = Result(
         **findings,
@@ -162,28 +159,4 @@ def _what_was_asked(request: Request, reading: Reading) -> dict[str, Any]:
         "seed": request.seed,
         "options": asked | {"bootstrap": bootstrap and settings_of(bootstrap)},
         "code": provenance.code_for(reading.file, call),
-    }
-
-
-def _findings(outcome: Outcome, problem: Problem, rules: Rules) -> dict[str, Any]:
-    """The parts of a result that follow from its graph."""
-    graph, scorer, runners_up = outcome.graph, problem.scorer, outcome.runners_up
-    bic = outcome.score
-    if problem.score != BIC():
-        bic = scorer.graph(graph, BIC().build(problem.table, rules.required))
-    if outcome.last_population:
-        runners_up.offer_population(outcome.last_population(), problem)
-    runners_up.offer_reversals(graph, outcome.score, problem)
-    own, *others = runners_up.classes((outcome.score, graph.view), problem, rules.one_way)
-    table = without_identifiers(problem.table, graph)
-    return {
-        **own._asdict(),
-        "nodes": list(table.names),
-        "bic": bic,
-        "proof": outcome.proof,
-        "history": pd.DataFrame(outcome.history),
-        "score_losses": score_losses(scorer, graph),
-        "alternatives": others,
-        "counts": counts_for(table, graph),
-        "table": table,
     }

@@ -1,5 +1,7 @@
 """The tables that benchmarks run on: samples such as `alarm-5000`, or CSV files."""
 
+import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -27,16 +29,34 @@ class Case(NamedTuple):
 
 
 def load_case(case: str, seed: int) -> Case:
-    """A file whose name is like `alarm-5000.csv` counts as a sample of that network."""
+    """A file whose name is like `alarm-5000.csv` counts as a sample of that network.
+
+    `random50x20d3-1000` is from a random network of 50 nodes, with 20 states and 3 arcs for each.
+    """
     name = Path(case).name.partition(".")[0]
     network, _, rows = name.partition("-")
     truth = jaxbn.load_network(network) if network in network_names() else None
+    if shape := re.fullmatch(r"random(\d+)(?:x(\d+))?(?:d(\d+))?", network):
+        states, density = int(shape[2] or 0) or (2, 3, 4), int(shape[3] or 0) or 1.5
+        truth = jaxbn.random_network(
+            int(shape[1]), density, states, 5 if shape[2] in (None, "2") else 2, seed
+        )
     if truth is None or Path(case).is_file():
         return Case(name, pd.read_csv(case, dtype=str, keep_default_na=False), truth)
     # States become s0, s1, ..., which no peer mistakes for numbers or missing cells.
     frame = truth.sample(int(rows), seed)
-    return Case(name, frame.apply(lambda column: "s" + column.cat.codes.astype(str)), truth)
+    return Case(name, frame.apply(lambda column: _numbered(column).astype(str)), truth)
+
+
+def _numbered(column: pd.Series) -> pd.Series:
+    return column.cat.rename_categories([f"s{code}" for code in range(len(column.cat.categories))])
 
 
 def samples(case: Case, first_seed: int, count: int) -> list[pd.DataFrame]:
     return [load_case(case.name, seed).frame for seed in range(first_seed, first_seed + count)]
+
+
+def own_cache(folder: Path) -> dict[str, str]:
+    """An environment in which the command finds only what it has compiled in this folder."""
+    others = {name: value for name, value in os.environ.items() if "COMPILATION_CACHE" not in name}
+    return others | {"XDG_CACHE_HOME": str(folder / "cache")}

@@ -11,8 +11,16 @@ from pathlib import Path
 from typing import Any
 
 import jaxbn
-from cases import Case, Rows
+from cases import Case, Rows, own_cache
 from learners import NOT_INSTALLED
+
+PGMPY_SCRIPT = """
+import sys, pandas
+from pgmpy.causal_discovery import HillClimbSearch
+table = pandas.read_csv(sys.argv[1], dtype="category")
+search = HillClimbSearch(scoring_method="bic-d", return_type="dag", show_progress=False)
+print(search.fit(table).causal_graph_.edges)
+"""
 
 
 def race(case: Case, options: Namespace, folder: Path) -> Rows:
@@ -80,15 +88,32 @@ def peers(case: Case, options: Namespace, folder: Path) -> Rows:
 
 
 def command(case: Case, options: Namespace, folder: Path) -> Rows:
-    """`jaxbn learn` as a whole process, with an empty compilation cache and then a filled one."""
-    arguments = [sys.executable, "-m", "jaxbn", "learn", case.saved_in(folder)]
-    environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(folder / case.name)}
-    row = {}
-    for run in ("first run s", "second run s"):
-        start = time.perf_counter()
-        subprocess.run(arguments, env=environment, check=True, capture_output=True)
-        row[run] = f"{time.perf_counter() - start:.1f}"
-    yield row
+    """Whole processes: `jaxbn learn` the first time ever, again, and on another table of about that
+    size, beside a script that runs pgmpy's hill climb. Medians, and how many times faster we are.
+    """
+    path, other = case.saved_in(folder), folder / "other.csv"
+    size = len(case.frame) * 19 // 20
+    case.truth.sample(size, options.seed + 1).iloc[:, 1:].to_csv(other, index=False)
+    ours = [sys.executable, "-m", "jaxbn"]
+    commands = {
+        "pgmpy": [sys.executable, "-c", PGMPY_SCRIPT, path],
+        "first time": [*ours, "learn", path],
+        "again": [*ours, "learn", path],
+        "another table": [*ours, "learn", other],
+        "--help": [*ours, "--help"],
+    }
+    taken: dict[str, list[float]] = {name: [] for name in commands}
+    for repeat in range(options.repeats):
+        environment = own_cache(folder / f"{case.name}-{repeat}")
+        for name, arguments in commands.items():
+            start = time.perf_counter()
+            subprocess.run(arguments, env=environment, check=True, capture_output=True)
+            taken[name].append(time.perf_counter() - start)
+    seconds = {name: statistics.median(own) for name, own in taken.items()}
+    yield {
+        name: f"{own:.2f} s" + f", {seconds['pgmpy'] / own:.1f}x" * ("learn" in commands[name])
+        for name, own in seconds.items()
+    }
 
 
 def run_learner(learner: str, path: Path, options: Namespace) -> dict[str, Any] | None:

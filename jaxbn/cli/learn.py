@@ -1,13 +1,16 @@
 """Learn a network from a table."""
 
 import argparse
+import os
 from pathlib import Path
 from typing import Any
 
 from jaxbn.cli import machine, score_options, table_options
 from jaxbn.cli.statuses import INTERRUPTED
+from jaxbn.environment import compile_quickly, importing
 from jaxbn.errors import InputError, named
 
+_SMALL_BYTES = 2**21
 _METHOD_SETTINGS = ("generations", "population", "patience")
 _BOOTSTRAP_SETTINGS = ("resampling", "threshold", "consensus")
 _LEARN_OPTIONS = (
@@ -70,9 +73,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     machine.configure_jax(arguments.device)
-    from jaxbn.api import learn
-    from jaxbn.methods.registry import DEFAULT_METHOD, METHODS
-    from jaxbn.methods.spelling import with_settings
+    if _is_short(arguments):
+        compile_quickly()
+    with importing():
+        from jaxbn.api import learn
+        from jaxbn.methods.registry import DEFAULT_METHOD, METHODS
+        from jaxbn.methods.spelling import with_settings
 
     given = {key: value for key, value in vars(arguments).items() if value is not None}
 
@@ -103,3 +109,13 @@ def run(arguments: argparse.Namespace) -> int:
     finally:
         print(result.summary())
     return INTERRUPTED if result.stop_reason == "interrupted" else 0
+
+
+def _is_short(arguments: argparse.Namespace) -> bool:
+    """A search that stops by itself, on a small file of text."""
+    path, goes_on = (
+        Path(arguments.data),
+        arguments.time_limit or arguments.bootstrap or arguments.checkpoint,
+    )
+    is_text = path.suffix.lower() in (".csv", ".tsv", ".txt") and os.path.isfile(path)  # noqa: PTH113
+    return is_text and path.stat().st_size < _SMALL_BYTES and not goes_on

@@ -3,8 +3,6 @@
 import argparse
 import os
 
-from jaxbn.environment import jax_defaults
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -15,7 +13,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def configure_jax(device: str | None) -> None:
-    """The user's own variables win."""
-    os.environ.update(jax_defaults() | dict(os.environ))
     if device == "cpu":
         os.environ["JAX_PLATFORMS"] = "cpu"

@@ -12,8 +12,15 @@ from collections.abc import Sequence
 
 from jaxbn.cli import compare, export, inspect, learn, methods, report, sample, score, sweep
 from jaxbn.cli.statuses import BROKEN_PIPE, FAILED, INTERRUPTED, MISTAKE
+from jaxbn.environment import own_this_process
 from jaxbn.errors import InputError, JaxbnWarning
 from jaxbn.version import __version__
+
+
+def command() -> int:
+    """`main` in a process of its own."""
+    own_this_process()
+    return main()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

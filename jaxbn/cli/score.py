@@ -3,6 +3,7 @@
 import argparse
 
 from jaxbn.cli import GRAPH_HELP, machine, score_options, table_options
+from jaxbn.environment import importing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,8 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     machine.configure_jax(arguments.device)
-    from jaxbn.experiments.networks import read_whole
-    from jaxbn.given_graph import score
+    with importing():
+        from jaxbn.experiments.networks import read_whole
+        from jaxbn.given_graph import score
 
     graph, kind = read_whole(arguments.graph), score_options.given(arguments, "bic")
     options = table_options.given(arguments)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from jaxbn.cli import machine
 from jaxbn.cli.statuses import FAILED, INTERRUPTED
+from jaxbn.environment import importing
 
 _OPTIONS = ("dry_run", "shard", "scheduler", "device", "workers", "together", "progress")
 
@@ -31,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     machine.configure_jax(arguments.device)
-    from jaxbn.experiments.sweeps.sweep import sweep
+    with importing():
+        from jaxbn.experiments.sweeps.sweep import sweep
 
     options = {name: getattr(arguments, name) for name in _OPTIONS}
     status = sweep(arguments.description, arguments.out, **options)

@@ -12,13 +12,14 @@ from jaxbn.errors import check_number, check_whole
 from jaxbn.scoring.members import arcs_of, graph_of, members_of
 from jaxbn.search.method import MOST_GENERATIONS, Report, diversity, host_generator
 from jaxbn.search.orders.best_order import MOST_NODES, best_of_all_orders
-from jaxbn.search.orders.climbing import climb_orders, draw_heat
+from jaxbn.search.orders.climbing import climb_orders, draw_heat, rehearse
 from jaxbn.search.orders.growth import Grower
 from jaxbn.search.orders.menu import count_wins
 from jaxbn.search.orders.nearby import one_family_away
 from jaxbn.search.orders.pool import Ids, Orders, Pool
 from jaxbn.search.orders.recombination import Bonus, absorb, orders_for, recombine
 from jaxbn.search.problem import Problem
+from jaxbn.search.rehearsal import rehearsing
 from jaxbn_kernels.orders import GAP
 from jaxbn_kernels.types import RandomKey
 
@@ -83,7 +84,12 @@ class Memetic:
     def init(self, key: RandomKey, problem: Problem) -> tuple[State, Report] | None:
         if not problem.optional.any():
             return None
-        rng, nodes = host_generator(key), problem.table.nodes
+        climbing = partial(rehearse, problem.table.nodes, self.population, problem.device)
+        with rehearsing(problem, climbing):
+            return self._first_generation(problem, host_generator(key))
+
+    def _first_generation(self, problem: Problem, rng: np.random.Generator) -> tuple[State, Report]:
+        nodes = problem.table.nodes
         hint = GAP * rng.permutation(nodes)
         grower = Grower.of_best_extensions(problem, hint, rng)
         pool, start = grower.pool, grower.add(members_of(problem.start))

@@ -12,6 +12,7 @@ from jaxbn.errors import check_whole
 from jaxbn.search.arc_moves import Move, Neighbourhood
 from jaxbn.search.method import MOST_GENERATIONS, Report, generator_at, host_generator
 from jaxbn.search.problem import Problem
+from jaxbn.search.rehearsal import rehearsing
 from jaxbn_kernels.types import RandomKey
 
 
@@ -55,10 +56,11 @@ class Tabu:
 
     def init(self, key: RandomKey, problem: Problem) -> tuple[State, Report] | None:
         rng = host_generator(key)
-        problem = self._narrowed(problem, rng)
-        if not problem.optional.any():
-            return None
-        around = Neighbourhood(problem, problem.start)
+        with rehearsing(problem):
+            problem = self._narrowed(problem, rng)
+            if not problem.optional.any():
+                return None
+            around = Neighbourhood(problem, problem.start)
         start = State(around, rng, deque(), problem.start, -math.inf, 0, problem.optional)
         return self._settle(start, evaluations=1, converged=False)
 

@@ -7,9 +7,9 @@ import numpy as np
 from jaxtyping import Bool, Float64, Int32, Int64, Integer
 
 from jaxbn.scoring.members import Members, arcs_of, distinct_families, stacked, widened, with_parent
-from jaxbn.scoring.packing import bucket, pad_nodes, padded_nodes, width_for
+from jaxbn.scoring.packing import pad_nodes, padded_nodes, rows_by_state, width_for
 from jaxbn.scoring.scorer import Scorer
-from jaxbn_kernels.extension import Sets, count_extensions, score_extensions, state_rows
+from jaxbn_kernels.extension import Sets, count_extensions, score_extensions
 from jaxbn_kernels.scores import FamilyScore, SetFit
 from jaxbn_kernels.spreading import to_device
 from jaxbn_kernels.types import NOBODY
@@ -37,8 +37,7 @@ class Extender:
         self._most_cells = MOST_CELLS if isinstance(score.fit, SetFit) else 0
         if self._most_cells:
             states = np.where(self._is_narrow, self._states, 1)[:-1].astype(np.int32)
-            narrow = scorer.packed._replace(states=pad_nodes(states, 1))  # type: ignore[arg-type]
-            self._rows = state_rows(narrow, bucket(int((states - 1).sum()), 4, 16) or 16)
+            self._rows = rows_by_state(scorer.packed, pad_nodes(states, 1))
             nodes = padded_nodes(scorer.table.nodes)
             slots = max(2 * BATCH, min(_SLOTS_PER_NODE * nodes, MOST_SUMS_BYTES // (8 * nodes)))
             self._sums = to_device(np.zeros((slots, nodes + 1), np.int64))

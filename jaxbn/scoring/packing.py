@@ -4,7 +4,9 @@ Sizes are rounded up to a few buckets, so that tables of about one size share co
 """
 
 from collections.abc import Iterable
+from typing import Any
 
+import jax
 import numpy as np
 import pandas as pd
 from jaxtyping import Int32, Int64, Shaped, UInt32
@@ -12,6 +14,7 @@ from jaxtyping import Int32, Int64, Shaped, UInt32
 from jaxbn.data.table import Table
 from jaxbn_kernels.bits import WORD
 from jaxbn_kernels.counts import PackedTable
+from jaxbn_kernels.extension import StateRows
 from jaxbn_kernels.spreading import to_device
 
 _CELLS_AT_ONCE = 2**22
@@ -65,6 +68,31 @@ def pack_table(table: Table) -> PackedTable:
     return to_device(
         PackedTable(planes, first_plane.astype(np.int32), states.astype(np.int32), weights, masks)  # type: ignore[arg-type]
     )
+
+
+def rows_by_state(packed: PackedTable, states: Int32[np.ndarray, "node"]) -> StateRows:
+    """`states` is padded, and is 1 for a column that should be left out."""
+    planes, first_plane, _, weights, masks = jax.device_get(packed)
+    nodes, first_state = len(states), states.cumsum(dtype=np.int32) - states
+    owner = np.arange(nodes, dtype=np.int32).repeat(states)
+    state, depth = (
+        (np.arange(len(owner)) - first_state[owner]).astype(np.uint32),
+        planes_for(states)[owner],
+    )
+    is_free = state < states[owner] - 1
+    free = bucket(int(is_free.sum()), 4, 16) or 16
+    rows = np.full((free + nodes + 1, len(weights)), 2**32 - 1, np.uint32)
+    for bit in range(depth.max()):
+        deep = np.flatnonzero(depth > bit)
+        rows[deep] &= (
+            planes[first_plane[owner[deep]] + bit] ^ ((state[deep] >> bit & 1) - 1)[:, None]
+        )
+    places, owners = np.zeros(free, np.intp), np.full(free, nodes + 1, np.int32)
+    places[: is_free.sum()], owners[: is_free.sum()] = np.flatnonzero(is_free), owner[is_free]
+    doublings = (np.frexp(weights[::2] | 1)[1] - 1).astype(np.uint64)
+    rows, masks = rows.view(np.uint64), masks.view(np.uint64)
+    parts: Any = rows, first_state, states, rows[places], owners, doublings, masks
+    return to_device(StateRows(*parts))
 
 
 def _pack(bits: Shaped[np.ndarray, "*node row"]) -> UInt32[np.ndarray, "*node word"]:

@@ -3,6 +3,7 @@
 import numpy as np
 from jaxtyping import Bool, Float64
 
+from jaxbn import traces
 from jaxbn.data.table import Table
 from jaxbn.devices import Device
 from jaxbn.scoring.members import Members, members_of, trimmed
@@ -42,7 +43,9 @@ class Scorer:
         # The kernels reuse the cache's memory, so an interrupted call must not leave it behind.
         cache, self._cache = self._cache or self._new_cache(), None
         cache, lookup = look_up(cache, families)
-        counted = score_families(self.packed, self.score, families, lookup.new, self.scratch_bytes)
+        counted = traces.call(
+            score_families, self.packed, self.score, families, lookup.new, self.scratch_bytes
+        )
         self._cache, scores = store_and_total(cache, families, lookup, counted, graphs.shape[1])
         return scores
 
@@ -66,7 +69,9 @@ class Scorer:
             batch = np.full((self._batch, width_for(part.shape[1])), NOBODY, np.int32)
             batch[: len(part), : part.shape[1]] = part
             wanted = np.arange(self._batch) < len(part)
-            counted = score_families(self.packed, score, batch, wanted, self.scratch_bytes)
+            counted = traces.call(
+                score_families, self.packed, score, batch, wanted, self.scratch_bytes
+            )
             scores.append(np.asarray(counted)[: len(part)])
         return np.concatenate(scores)
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from jaxtyping import Float64, Int32, Int64, Integer
 
 from jaxbn.data.table import Table
-from jaxbn.scoring.packing import bucket, padded_nodes, width_for
+from jaxbn.scoring.packing import bucket, pad_nodes, padded_nodes, width_for
+from jaxbn_kernels.scores import FamilyScore, SetFit, Shape, score_of_sums
 from jaxbn_kernels.tables import Layout, count_cells, row_log_likelihoods
 
 Family: TypeAlias = Sequence[int]  # the parents, then the child: the last member varies fastest
@@ -39,6 +40,17 @@ def count_tables(table: Table, families: Sequence[Family]) -> list[Counts | None
         part.reshape(-1, states) if len(part) else None
         for part, states in zip(parts, table.states, strict=True)
     ]
+
+
+def score_of_tables(
+    score: FamilyScore, tables: Sequence[Counts], parents: Int64[np.ndarray, "node"]
+) -> float:
+    """Under a `SetFit`, as the scorer would give it, but without the scorer's large program."""
+    terms = np.asarray(cast(SetFit, score.fit).terms)
+    sums = np.array([[terms[own].sum(), terms[own.sum(1)].sum()] for own in tables])
+    q, r = (pad_nodes(sizes, 1) for sizes in np.array([own.shape for own in tables], float).T)
+    shape: Any = np.arange(len(q), dtype=np.int32), r, q, pad_nodes(parents.astype(np.int32))
+    return float(np.asarray(score_of_sums(score, *map(pad_nodes, sums.T), Shape(*shape))))
 
 
 def log_likelihoods(

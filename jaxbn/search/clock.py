@@ -24,6 +24,7 @@ class Clock:
         self.limit, self.interrupt = limit, threading.Event()
         self._started, self._epoch = time.perf_counter(), time.time()
         self.compiling: list[tuple[float, float]] = []  # spans of `seconds` that do not overlap
+        self._turn = threading.Lock()
 
     def resume(self, seconds: float, compiling: list[tuple[float, float]]) -> None:
         """Count an earlier sitting as part of this one."""
@@ -74,12 +75,18 @@ class Clock:
 
         def note(event: str, start_time: float, end_time: float, **_: str | int) -> None:
             if event.startswith("/jax/core/compile/") and threading.get_ident() == thread:
-                # A program's span comes after those of the functions that it calls, and holds them.
-                new = start_time - self._epoch, end_time - self._epoch
-                self.compiling = [*(span for span in self.compiling if span[0] < new[0]), new]
+                self._note(start_time - self._epoch, end_time - self._epoch)
 
         jax.monitoring.register_event_time_span_listener(note)
         try:
             yield
         finally:
             jax.monitoring.unregister_event_time_span_listener(note)
+
+    def _note(self, start: float, end: float) -> None:
+        """A program's span holds those of the functions that it calls, and threads overlap."""
+        with self._turn:
+            met = [span for span in self.compiling if span[1] >= start and span[0] <= end]
+            starts, ends = zip((start, end), *met, strict=True)
+            apart = [span for span in self.compiling if span not in met]
+            self.compiling = [*apart, (min(starts), max(ends))]

@@ -12,7 +12,6 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float64, Int32, Int64, UInt64
 
-from jaxbn_kernels.bits import long_words
 from jaxbn_kernels.counts import PackedTable, member_states, sum_over_words
 from jaxbn_kernels.scores import FamilyScore, SetFit, Shape
 from jaxbn_kernels.spreading import share_of, summed_over_devices
@@ -40,36 +39,6 @@ class Sets(NamedTuple):
     child: Int32[Array, "set"]  # whose rows count
     cells: Int32[Array, "set"]
     slot: Int32[Array, "set"]  # where the sums go
-
-
-@partial(jax.jit, static_argnames="free")
-def state_rows(table: PackedTable, free: int) -> StateRows:
-    """`free` is at least the sum of r - 1 over the variables."""
-    nodes, states = len(table.states), table.states
-    first_state = jnp.cumsum(states, dtype=jnp.int32) - states
-    node = jnp.arange(nodes, dtype=jnp.int32)
-
-    def rows_in(first: Int32[Array, "node"], size: int) -> tuple[Array, Array]:
-        entry = jnp.arange(size, dtype=jnp.int32)
-        owner = (first <= entry[:, None]).sum(1, dtype=jnp.int32) - 1
-        state = (entry - first[owner]).astype(jnp.uint32)
-        depth = 32 - lax.clz(states[owner] - 1)
-
-        def narrow(bit: Int32[Array, ""], rows: Array) -> Array:
-            plane = table.planes[jnp.where(bit < depth, table.first_plane[owner] + bit, -1)]
-            return rows & (plane ^ (((state >> bit.astype(jnp.uint32)) & 1) - 1)[:, None])
-
-        rows = jnp.full((size, len(table.weights)), 2**32 - 1, jnp.uint32)
-        return long_words(lax.fori_loop(jnp.int32(0), depth.max(), narrow, rows)), owner
-
-    rows, _ = rows_in(first_state, free + nodes + 1)
-    free_rows, owner = rows_in(first_state - node, free)
-    owner = jnp.where(jnp.arange(free) < (states - 1).sum(), owner, nodes + 1)
-    doublings = (31 - lax.clz(table.weights[::2] | 1)).astype(jnp.uint64)
-    rows = rows.at[-1].set(~jnp.uint64(0))
-    return StateRows(
-        rows, first_state, states, free_rows, owner, doublings, long_words(table.masks)
-    )
 
 
 @partial(jax.jit, donate_argnames="sums", static_argnames="scratch_bytes")

@@ -143,3 +143,16 @@ def graph_scores(family_scores: Float64[Array, "pop node"]) -> Scores:
         left, right = jnp.split(jnp.pad(terms, ((0, 0), (0, terms.shape[1] % 2))), 2, axis=1)
         terms = left + right
     return terms[:, 0]
+
+
+@jax.jit
+def score_of_sums(
+    score: FamilyScore,
+    cells: Int64[Array, "node"],
+    configurations: Int64[Array, "node"],
+    shape: Shape,
+) -> Float64[Array, ""]:
+    """Of one graph, from each family's two sums of a `SetFit`'s terms."""
+    assert isinstance(score.fit, SetFit)
+    scores = score.fit.difference(cells, configurations, score.quantum) - score.penalty(shape)
+    return graph_scores(scores[None])[0]

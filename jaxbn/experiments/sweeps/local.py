@@ -9,18 +9,22 @@ from contextlib import suppress
 from queue import SimpleQueue
 
 from jaxbn.devices import check_places, choose_device, has_nvidia_card, parse_device
-from jaxbn.environment import jax_defaults
 from jaxbn.experiments.sweeps.sources import Source
 from jaxbn.experiments.sweeps.task import Ending, Failure, Task
 
 Endings = SimpleQueue[tuple[str, Ending]]
 
 # Ctrl-C reaches a whole group of processes, and is the command's to deal with.
-_SERVE = (
-    "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); "
-    "from jaxbn.experiments.sweeps.worker import serve; serve({})"
-)
-_COUNT_GPUS = "import jax; print(jax.local_device_count('gpu'))"
+_SERVE = """
+import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)
+from jaxbn.environment import importing, own_this_process; own_this_process()
+with importing(): from jaxbn.experiments.sweeps.worker import serve
+serve({})
+"""
+_COUNT_GPUS = """
+from jaxbn.environment import own_this_process; own_this_process()
+import jax; print(jax.local_device_count("gpu"))
+"""
 
 
 class LocalWorkers:
@@ -140,4 +144,4 @@ def _visible_gpus() -> list[str]:
 
 def _environment() -> dict[str, str]:
     path = os.pathsep.join(os.path.abspath(entry) for entry in sys.path)  # noqa: PTH100
-    return jax_defaults() | dict(os.environ) | {"PYTHONPATH": path}
+    return os.environ | {"PYTHONPATH": path}

@@ -1,14 +1,17 @@
 """Local search from a population's orders, and how hard each order is shaken first."""
 
+from typing import Any
+
 import numpy as np
 from jaxtyping import Bool, Float32, Int64
 
+from jaxbn import traces
 from jaxbn.devices import Device
 from jaxbn.scoring.members import Members, arcs_of
-from jaxbn.scoring.packing import bucket
+from jaxbn.scoring.packing import bucket, padded_nodes
 from jaxbn.search.orders.menu import make_menu
 from jaxbn.search.orders.pool import Ids, Orders, Pool
-from jaxbn_kernels.orders import climb
+from jaxbn_kernels.orders import MENU_SIZE, Menu, climb
 
 FEWEST_CANDIDATES = 24
 
@@ -32,14 +35,37 @@ def climb_orders(
     # However many parents a node has, there are candidates to spare.
     width = max(FEWEST_CANDIDATES, bucket(pool.members.shape[1] + 8, per_doubling=2))
     menu, ids = make_menu(pool, merit, width)
-    count, shape = len(orders), (room, len(ids))
-    used = np.s_[:count, : pool.nodes]
+    orders, choices = _climbed(menu, orders, heat, steps, room, device, rng)
+    return ids[np.arange(pool.nodes), choices], orders
+
+
+def rehearse(nodes: int, room: int, device: Device) -> None:
+    """A search of no orders, which only compiles the usual program."""
+    size = padded_nodes(nodes)
+    candidates, scores = (
+        np.zeros((size, FEWEST_CANDIDATES), np.int32),
+        np.zeros((size, MENU_SIZE + 1)),
+    )
+    menu = Menu(candidates, candidates.astype(np.uint64), scores, np.zeros(size, np.int32))  # type: ignore[arg-type]
+    none: Any = np.zeros((0, nodes))
+    _climbed(menu, none, none, 0, room, device, np.random.default_rng(0))
+
+
+def _climbed(
+    menu: Menu,
+    orders: Orders,
+    heat: Float32[np.ndarray, "pop node"],
+    steps: int,
+    room: int,
+    device: Device,
+    rng: np.random.Generator,
+) -> list[Any]:
+    shape, used = (room, len(menu.scores)), tuple(map(slice, orders.shape))
     all_orders, all_heat = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
     all_orders[used], all_heat[used] = orders, heat
-    salts = rng.integers(2**32, size=room, dtype=np.uint32)
-    found = climb(menu, all_orders, all_heat, salts, count, steps, device.at_once(room))
-    orders, choices = (np.asarray(part)[used] for part in found)
-    return ids[np.arange(pool.nodes), choices], orders
+    given = menu, all_orders, all_heat, rng.integers(2**32, size=room, dtype=np.uint32)
+    found = traces.call(climb, *given, len(orders), steps, device.at_once(room))
+    return [np.asarray(part)[used] for part in found]
 
 
 def draw_heat(
