@@ -1,5 +1,3 @@
-import sys
-
 from jaxbn.cli.main import command
 
-sys.exit(command())
+command()

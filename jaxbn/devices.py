@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import pyarrow
 
 from jaxbn.errors import InputError, warn
 from jaxbn_kernels.spreading import AXIS
 
+MOST_CORES = 16
 _DEVICE_FILES = Path("/dev")
 
 
@@ -23,10 +25,17 @@ class Device:
 
     handles: tuple[Any, ...]
     thrift: int = 1  # chunks are so many times smaller than the device would allow
+    searches: int = 1  # that use it side by side
 
     @property
     def is_cpu(self) -> bool:
         return self.handles[0].platform == "cpu"
+
+    @cached_property
+    def cores(self) -> int:
+        """How many threads count. Arrow's figure obeys the affinity mask and OMP_NUM_THREADS."""
+        is_shared_out = self.is_cpu and len(self.handles) == 1
+        return max(1, min(pyarrow.cpu_count(), MOST_CORES) // self.searches) if is_shared_out else 1
 
     @property
     def name(self) -> str:

@@ -9,13 +9,13 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-# With jaxlib 0.10, these compile in 40% of the time, and what they make runs up to a third slower.
+# With jaxlib 0.10, these compile in half the time, and what they make runs up to a third slower.
 _QUICK_FLAGS = (
     "--xla_cpu_use_fusion_emitters=false --xla_backend_optimization_level=1 "
     "--xla_cpu_parallel_codegen_split_count=2"
 )
 
-_is_owned = False
+_is_owned = _is_short = False
 _traces: Path | None = None
 
 
@@ -35,12 +35,19 @@ def traces_folder() -> Path | None:
     return _traces
 
 
-def compile_quickly() -> None:
-    """For a run that takes less time than its compiling. Later releases lack the first flag."""
+def expect_a_short_run() -> None:
+    """One that takes less time than its compiling."""
     from importlib.metadata import version
 
-    if _is_owned and version("jaxlib").startswith("0.10."):
-        os.environ.setdefault("XLA_FLAGS", _QUICK_FLAGS)
+    global _is_short
+    if _is_short := _is_owned:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle ones spin for a while
+        if version("jaxlib").startswith("0.10."):  # later releases lack the first flag
+            os.environ.setdefault("XLA_FLAGS", _QUICK_FLAGS)
+
+
+def is_short() -> bool:
+    return _is_short
 
 
 @contextlib.contextmanager

@@ -31,16 +31,15 @@ class Case(NamedTuple):
 def load_case(case: str, seed: int) -> Case:
     """A file whose name is like `alarm-5000.csv` counts as a sample of that network.
 
-    `random50x20d3-1000` is from a random network of 50 nodes, with 20 states and 3 arcs for each.
+    `random50-1000` is from a random network of 50 nodes. `random50d3` has 3 arcs a node, and in
+    `random50x20` a quarter of the nodes have 20 states.
     """
     name = Path(case).name.partition(".")[0]
     network, _, rows = name.partition("-")
     truth = jaxbn.load_network(network) if network in network_names() else None
     if shape := re.fullmatch(r"random(\d+)(?:x(\d+))?(?:d(\d+))?", network):
-        states, density = int(shape[2] or 0) or (2, 3, 4), int(shape[3] or 0) or 1.5
-        truth = jaxbn.random_network(
-            int(shape[1]), density, states, 5 if shape[2] in (None, "2") else 2, seed
-        )
+        states, cap = ((2, 3, 4, int(shape[2])), 2) if shape[2] else ((2, 3, 4), 6)
+        truth = jaxbn.random_network(int(shape[1]), float(shape[3] or 1.5), states, cap, seed)
     if truth is None or Path(case).is_file():
         return Case(name, pd.read_csv(case, dtype=str, keep_default_na=False), truth)
     # States become s0, s1, ..., which no peer mistakes for numbers or missing cells.

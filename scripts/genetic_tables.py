@@ -17,12 +17,11 @@ from kernel_calls import intercepting, programs
 
 STAGES = {
     "selection": ("tournament", "age_cull", "mate", "elitism"),
-    "crossover": ("node_draws", "_rare_arc_odds", "_breed"),
+    "crossover": ("_rare_arc_odds", "_breed"),
     "mutation": ("one_locus_mutation",),
     "constraints": ("constrain",),
-    "cycle mask": ("has_cycle",),
+    "cycles and parent lists": ("survey",),
     "host repair": ("flip_delete_restore", "write_arcs"),
-    "parent lists": ("families_of",),
     "cache": ("look_up", "store_and_total"),
     "counting": ("score_families",),
 }

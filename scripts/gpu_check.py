@@ -60,7 +60,7 @@ def replay(call: Call, device: Device) -> tuple[Any, float]:
 def agree(name: str, ours: Any, theirs: Any) -> bool:
     """Bit for bit, with two exceptions."""
     if name == "look_up":  # any of several equal families may be the one to be counted
-        ours, theirs = ((lookup.slot, lookup.hit) for _, lookup in (ours, theirs))
+        ours, theirs = ((lookup.slot, lookup.hit) for *_, lookup in (ours, theirs))
     pairs = zip(jax.tree.leaves(ours), jax.tree.leaves(theirs), strict=True)
     equal = partial(np.allclose, rtol=1e-6, atol=0) if name in INEXACT else np.array_equal
     return all(equal(_on_host(a), _on_host(b)) for a, b in pairs)

@@ -19,7 +19,8 @@ import jaxbn_kernels
 from jaxbn.errors import JaxbnWarning
 from jaxbn.methods.evolution import Evolution
 from jaxbn.methods.registry import METHODS
-from jaxbn_kernels.reachability import reachability
+from jaxbn_kernels.families import families_of
+from jaxbn_kernels.reachability import has_cycle, reachability
 from jaxbn_kernels.selection import fitness
 
 
@@ -85,7 +86,8 @@ def record_calls(
         for score in scores:
             jaxbn.learn(data, jaxbn.Memetic(generations=6), score, device=device)
     # These run only inside other programs.
-    calls["reachability"] = [Call(reachability, call.arguments) for call in calls["has_cycle"]]
+    for inner, count in ((reachability, 1), (has_cycle, 1), (families_of, 2)):
+        calls[inner.__name__] = [Call(inner, call.arguments[:count]) for call in calls["survey"]]
     calls["fitness"] = [Call(fitness, call.arguments[:1]) for call in calls["standings"]]
     return calls
 

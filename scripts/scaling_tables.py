@@ -25,6 +25,7 @@ from jaxbn.devices import choose_device
 from jaxbn.scores import BIC
 from jaxbn.scoring.extender import Extender
 from jaxbn.scoring.scorer import Scorer
+from jaxbn_kernels.counts import sum_over_words
 from kernel_calls import intercepting, programs
 
 
@@ -78,7 +79,7 @@ def _traffic(case: Case, method: Any) -> list[Counter[str]]:
 
 
 def counting(case: Case, options: Namespace, folder: Path) -> Rows:
-    """On one core: 10^9 rows a second that are counted into one cell, by the search's two kernels."""
+    """10^9 tests a second of whether a row is in a cell: by both kernels, and by a bare loop."""
     rng, table, device = (
         np.random.default_rng(options.seed),
         encode(case.frame),
@@ -95,18 +96,23 @@ def counting(case: Case, options: Namespace, folder: Path) -> Rows:
         distinct = pairs[pairs[:, 0] < pairs[:, 1]][:128]
         before = _best_of(lambda: Extender(scorer, scorer.score, table.joinable))
         together = _best_of(lambda: list(Extender(scorer, scorer.score, table.joinable)(distinct)))
+        left, right = jax.device_put(rng.integers(2**63, size=(2, 256, 256), dtype=np.uint64))
+        bare = _best_of(lambda: _bare_loop(left, right).block_until_ready())
     sets = [*map(list, distinct), *([node] for node in np.unique(distinct[:, 1]))]
-    cells = sum(
-        (
-            np.unique_counts(np.ravel_multi_index(table.codes[own], table.states[own])).counts > 1
-        ).sum()
-        for own in sets
-    )
+    numbers = (np.ravel_multi_index(table.codes[own], table.states[own]) for own in sets)
+    cells = sum((np.bincount(own) > 1).sum() for own in numbers)
+    tests = cells * (table.states - 1).sum() * bits
     yield {
+        "bare loop": f"{left.size * 64 * len(right) / bare / 1e9:.0f}",
         "a family, µs": f"{1e6 * singly / len(pairs):.1f}",
         "by family": f"{64 * bits * len(pairs) / singly / 1e9:.0f}",
-        "by extensions": f"{cells * (table.states - 1).sum() * bits / (together - before) / 1e9:.0f}",
+        "by extensions": f"{tests / (together - before) / 1e9:.0f}",
     }
+
+
+@jax.jit
+def _bare_loop(left: Any, right: Any) -> Any:
+    return sum_over_words(jax.lax.population_count(left[:, None] & right))
 
 
 def _best_of(work: Any) -> float:

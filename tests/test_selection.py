@@ -102,7 +102,7 @@ def test_survivors_age_and_mate_with_others(rng, count):
 def test_elitism_keeps_the_best_ever(rng, lead):
     graphs, scores, ages = random_population(rng, 0.5)
     old = Best(random_genotypes(rng, 0.5, 1)[0], scores.max() + lead)
-    population, best = elitism(Population(*map(jnp.array, (graphs, scores, ages))), old)
+    population, best, _ = elitism(Population(*map(jnp.array, (graphs, scores, ages))), old)
     if lead < 0:
         expected = Best(graphs[scores.argmax()], scores.max())
     else:

@@ -1,16 +1,16 @@
 """Learn a network from a table."""
 
 import argparse
-import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from jaxbn.cli import machine, score_options, table_options
 from jaxbn.cli.statuses import INTERRUPTED
-from jaxbn.environment import compile_quickly, importing
+from jaxbn.environment import expect_a_short_run, importing
 from jaxbn.errors import InputError, named
 
-_SMALL_BYTES = 2**21
+_FEW_CELLS = 2**20
 _METHOD_SETTINGS = ("generations", "population", "patience")
 _BOOTSTRAP_SETTINGS = ("resampling", "threshold", "consensus")
 _LEARN_OPTIONS = (
@@ -74,7 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     machine.configure_jax(arguments.device)
     if _is_short(arguments):
-        compile_quickly()
+        expect_a_short_run()
     with importing():
         from jaxbn.api import learn
         from jaxbn.methods.registry import DEFAULT_METHOD, METHODS
@@ -112,10 +112,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _is_short(arguments: argparse.Namespace) -> bool:
-    """A search that stops by itself, on a small file of text."""
-    path, goes_on = (
-        Path(arguments.data),
-        arguments.time_limit or arguments.bootstrap or arguments.checkpoint,
-    )
-    is_text = path.suffix.lower() in (".csv", ".tsv", ".txt") and os.path.isfile(path)  # noqa: PTH113
-    return is_text and path.stat().st_size < _SMALL_BYTES and not goes_on
+    """A search that stops by itself, on a small file of text. This is known before JAX loads."""
+    path = Path(arguments.data)
+    if arguments.time_limit or arguments.bootstrap or arguments.checkpoint:
+        return False
+    with suppress(OSError):
+        is_text = path.suffix.lower() in (".csv", ".tsv", ".txt") and path.is_file()
+        if is_text and path.stat().st_size < 16 * _FEW_CELLS:
+            return sum(map(path.read_bytes().count, b",;\t| ")) < _FEW_CELLS
+    return False

@@ -9,6 +9,8 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
 
 from jaxbn.cli import compare, export, inspect, learn, methods, report, sample, score, sweep
 from jaxbn.cli.statuses import BROKEN_PIPE, FAILED, INTERRUPTED, MISTAKE
@@ -17,10 +19,16 @@ from jaxbn.errors import InputError, JaxbnWarning
 from jaxbn.version import __version__
 
 
-def command() -> int:
+def command() -> NoReturn:
     """`main` in a process of its own."""
     own_this_process()
-    return main()
+    status = main()
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(
+        status
+    )  # every file is closed, and taking JAX apart in order takes a fifth of a second
 
 
 def main(argv: Sequence[str] | None = None) -> int:

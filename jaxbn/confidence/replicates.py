@@ -49,7 +49,8 @@ class Replicator:
         with ThreadPoolExecutor(at_once) as threads, suppress(OutOfTime):
             while done < count and not self.clock.interrupt.is_set():
                 size = (BATCH if known else pilots) if self._is_shared else 1
-                work, own = partial(self._replicate, table, known), seeds[done : done + size]
+                crowded = replace(self, device=replace(self.device, searches=min(size, at_once)))
+                work, own = partial(crowded._replicate, table, known), seeds[done : done + size]
                 votes, lists = zip(*(threads.map if size > 1 else map)(work, own), strict=True)
                 if self._is_shared:
                     known = Shortlist.of([known, *lists] if known else [*lists], table.nodes)

@@ -17,7 +17,7 @@ from jaxbn.search.problem import Problem
 from jaxbn_kernels.constraints import Constraints
 from jaxbn_kernels.draws import split
 from jaxbn_kernels.elite import Elite
-from jaxbn_kernels.genotypes import Genome, arc_moments
+from jaxbn_kernels.genotypes import Genome
 from jaxbn_kernels.selection import Best, Population, elitism, mate
 from jaxbn_kernels.spreading import to_device
 from jaxbn_kernels.types import Graphs, RandomKey
@@ -158,9 +158,8 @@ def _settle(
     problem: Problem,
 ) -> tuple[State, Report]:
     """Score new graphs, and put the best ever back among them."""
-    population, best = elitism(Population(graphs, problem.scorer(graphs), ages), best)
-    figures = population.scores, population.ages, arc_moments(population.graphs)
-    scores, ages, moments = jax.device_get(figures)
+    population, best, moments = elitism(Population(graphs, problem.scorer(graphs), ages), best)
+    scores, ages, moments = jax.device_get((population.scores, population.ages, moments))
     statistics = {
         "mean_score": float(scores.mean()),
         "survivors": int((ages > 1).sum()),

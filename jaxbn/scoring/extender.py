@@ -1,12 +1,22 @@
 """Scores of families with each variable added as a parent, counting each set of variables once."""
 
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-from jaxtyping import Bool, Float64, Int32, Int64, Integer
+from jaxtyping import Bool, Float64, Int32, Integer
 
-from jaxbn.scoring.members import Members, arcs_of, distinct_families, stacked, widened, with_parent
+from jaxbn import traces
+from jaxbn.scoring.cores import summed_over_cores
+from jaxbn.scoring.members import (
+    Members,
+    arcs_of,
+    distinct_families,
+    first_of_each,
+    stacked,
+    widened,
+    with_parent,
+)
 from jaxbn.scoring.packing import pad_nodes, padded_nodes, rows_by_state, width_for
 from jaxbn.scoring.scorer import Scorer
 from jaxbn_kernels.extension import Sets, count_extensions, score_extensions
@@ -23,6 +33,7 @@ MOST_CELLS, MOST_STATES = 4096, 128
 MOST_SUMS_BYTES = 2**28
 _SLOTS_PER_NODE = 64
 _WORTH_OF_ONE = 24  # an extension by itself takes as long as so many states counted together
+_SECONDS_PER_WORD = 3e-10  # of a cell against a state, roughly
 _ONE_BY_ONE = 1024  # extensions in a batch
 
 
@@ -115,25 +126,31 @@ class Extender:
         sets.sort(axis=1)
         child = families[:, 0].repeat(2) * (scorer.table.masks is not None)
         slots = np.zeros((BATCH, 2), np.int32)
-        slots[:size] = self._slots(sets, child).reshape(-1, 2)
-        scores = score_extensions(self._sums, scorer.packed, self._score, batch, slots)
+        if len(self._slot_of) + 2 * BATCH > len(self._sums):
+            self._slot_of.clear()
+        known, described = len(self._slot_of), np.column_stack([child, sets])
+        keys = described.view(f"V{described[0].nbytes}").ravel().tolist()
+        slots.ravel()[: 2 * size] = [
+            self._slot_of.setdefault(key, len(self._slot_of)) for key in keys
+        ]
+        new = first_of_each(slots.ravel()[: 2 * size], known)
+        counted = self._counted(sets[new], child[new])
+        self._sums, scores = score_extensions(
+            self._sums, counted, known, scorer.packed, self._score, batch, slots
+        )
         return np.delete(np.asarray(scores)[:size], np.s_[scorer.table.nodes : -1], axis=1)
 
-    def _slots(self, sets: Members, child: Int32[np.ndarray, "set"]) -> Int64[np.ndarray, "set"]:
-        """Where each set's sums are, once the new sets are counted."""
-        slot_of = self._slot_of
-        if len(slot_of) + len(sets) > len(self._sums):
-            slot_of.clear()
-        known, described = len(slot_of), np.column_stack([child, sets])
-        keys = described.view(f"V{described[0].nbytes}").ravel().tolist()
-        slots = np.array([slot_of.setdefault(key, len(slot_of)) for key in keys])
-        if new := len(slot_of) - known:
-            example = np.zeros(2 * BATCH, np.intp)
-            example[slots[slots >= known] - known] = np.flatnonzero(slots >= known)
-            cells = self.cells(sets[example]).astype(np.int32)
-            cells[new:] = 0
-            place = known + np.arange(2 * BATCH, dtype=np.int32)
-            batch = Sets(sets[example], child[example], cells, place)  # type: ignore[arg-type]
-            room = self._scorer.scratch_bytes
-            self._sums = count_extensions(self._sums, self._rows, self._score.fit, batch, room)
-        return slots
+    def _counted(self, sets: Members, child: Int32[np.ndarray, "set"]) -> Any:
+        members = np.full((2 * BATCH, sets.shape[1]), NOBODY, np.int32)
+        children, cells = np.zeros((2, 2 * BATCH), np.int32)
+        used, scorer = slice(len(sets)), self._scorer
+        members[used], children[used], cells[used] = sets, child, self.cells(sets)
+        free, words = self._rows.free_rows.shape
+
+        def count(chosen: Bool[np.ndarray, "set"]) -> Any:
+            own: Any = members, children, cells * chosen
+            arguments = self._rows, self._score.fit, Sets(*own)
+            return traces.call(scorer.device, count_extensions, arguments, scorer.scratch_bytes)
+
+        seconds = cells.clip(max=scorer.table.rows) * (_SECONDS_PER_WORD * free * (words + 10))
+        return summed_over_cores(count, seconds, scorer.device)

@@ -79,3 +79,9 @@ def without_parent(members: Members, parents: Integer[np.ndarray, "family"]) -> 
     shrunk = np.where(members == parents[:, None], np.int32(NOBODY), members)
     shrunk[:, 1:].sort(axis=1)
     return shrunk
+
+
+def first_of_each(ids: Integer[np.ndarray, "item"], known: int) -> Int64[np.ndarray, "new"]:
+    """Where each new id first stands. New ones count on from `known` as they come."""
+    highest = np.maximum.accumulate(np.concatenate([[known - 1], ids]))
+    return np.flatnonzero(highest[1:] > highest[:-1])

@@ -5,12 +5,15 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import jax
 import numpy as np
 
 GRACE_SECONDS = 0.25  # so that even the shortest limit gives a first graph of a small table
+
+_noting: ContextVar["Clock | None"] = ContextVar("noting", default=None)
 
 
 class OutOfTime(Exception):
@@ -71,16 +74,18 @@ class Clock:
 
     @contextmanager
     def noting_compilations(self) -> Iterator[None]:
-        thread = threading.get_ident()
+        """Those of this thread, and of the threads that work in a copy of its context."""
 
         def note(event: str, start_time: float, end_time: float, **_: str | int) -> None:
-            if event.startswith("/jax/core/compile/") and threading.get_ident() == thread:
+            if event.startswith("/jax/core/compile/") and _noting.get() is self:
                 self._note(start_time - self._epoch, end_time - self._epoch)
 
         jax.monitoring.register_event_time_span_listener(note)
+        before = _noting.set(self)
         try:
             yield
         finally:
+            _noting.reset(before)
             jax.monitoring.unregister_event_time_span_listener(note)
 
     def _note(self, start: float, end: float) -> None:

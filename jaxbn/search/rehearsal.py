@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 
 import jax
 
@@ -20,7 +21,7 @@ def rehearsing(problem: Problem, *calls: Callable[[], object]) -> Iterator[None]
     """
     scorer, device = problem.scorer, problem.device
     leaves, structure = jax.tree.flatten((scorer.packed, scorer.score))
-    shapes = device, structure, len(calls), *(leaf.shape for leaf in leaves)
+    shapes = device.handles, structure, len(calls), *(leaf.shape for leaf in leaves)
     # Programs that span devices must reach all of them in one order.
     if shapes in _rehearsed or len(device.handles) > 1:
         yield
@@ -28,10 +29,11 @@ def rehearsing(problem: Problem, *calls: Callable[[], object]) -> Iterator[None]
     _rehearsed.add(shapes)
 
     def make(call: Callable[[], object]) -> None:
-        with device.active(), problem.clock.noting_compilations():
+        with device.active():
             call()
 
+    scorer.trace()  # by itself, as it is the slowest to compile
     with ThreadPoolExecutor(1 + len(calls)) as threads:
         for call in (lambda: scorer.families(members_of(problem.required)[:1]), *calls):
-            threads.submit(make, call)
+            threads.submit(copy_context().run, make, call)
         yield

@@ -12,8 +12,9 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float64, Int32
 
 from jaxbn_kernels.draws import scramble
+from jaxbn_kernels.families import families_of
 from jaxbn_kernels.scores import graph_scores
-from jaxbn_kernels.types import NOBODY, Families, Scores
+from jaxbn_kernels.types import NOBODY, Families, Graphs, Scores
 
 
 class Cache(NamedTuple):
@@ -39,15 +40,19 @@ def empty_cache(slots: int, width: int) -> Cache:
 
 
 @partial(jax.jit, donate_argnames="cache")
-def look_up(cache: Cache, families: Families) -> tuple[Cache, Lookup]:
-    slots = len(cache.scores)
+def look_up(cache: Cache, graphs: Graphs) -> tuple[Cache, Families, Lookup]:
+    slots, families = len(cache.scores), families_of(graphs, cache.families.shape[1])
     slot = _hash(families) & (slots - 1)
     hit = (cache.families[slot] == families).all(1)
     index = jnp.arange(len(families), dtype=jnp.int32)
     claims = cache.claims.at[jnp.where(hit, slots, slot)].set(index, mode="drop")
     claimant = claims[slot]
     source = jnp.where((families[claimant] == families).all(1), claimant, index)
-    return cache._replace(claims=claims), Lookup(slot, hit, ~hit & (source == index), source)
+    return (
+        cache._replace(claims=claims),
+        families,
+        Lookup(slot, hit, ~hit & (source == index), source),
+    )
 
 
 @partial(jax.jit, donate_argnames="cache", static_argnames="nodes")

@@ -27,8 +27,8 @@ def rare_arc_crossover(
     """DM-GABN's. A locus where the parents differ gets an arc, in a fair direction, for certain if
     it is rare among the survivors and otherwise with chance 0.25 + 0.5 nMI.
     """
-    bound = _rare_arc_odds(graphs, mating, genome, rare_frequency)
-    return _breed(_cross_loci, graphs, mating, node_draws(key, *graphs.shape[:2]), (bound, genome))
+    draws, bound = _rare_arc_odds(key, graphs, mating, genome, rare_frequency)
+    return _breed(_cross_loci, graphs, mating, draws, (bound, genome))
 
 
 def support_crossover(key: RandomKey, graphs: Graphs, mating: Mating, genome: Genome) -> Graphs:
@@ -72,10 +72,10 @@ def _cross_parent_sets(a: Graph, b: Graph, draws: NodeDraws) -> Graph:
 
 @jax.jit
 def _rare_arc_odds(
-    graphs: Graphs, mating: Mating, genome: Genome, rare_frequency: Rate
-) -> PairOdds:
+    key: RandomKey, graphs: Graphs, mating: Mating, genome: Genome, rare_frequency: Rate
+) -> tuple[UInt32[Array, "pop node"], PairOdds]:
     rare = frequencies(graphs, mating.copies) < rare_frequency - ROUNDING
-    return odds(jnp.where(rare, 1.0, 0.25 + 0.5 * genome.nmi))
+    return node_draws(key, *graphs.shape[:2]), odds(jnp.where(rare, 1.0, 0.25 + 0.5 * genome.nmi))
 
 
 def _cross_loci(a: Graph, b: Graph, draws: NodeDraws, bound: PairOdds, genome: Genome) -> Graph:

@@ -15,7 +15,7 @@ from jaxtyping import Array, Float64, Int32, Int64, UInt64
 from jaxbn_kernels.counts import PackedTable, member_states, sum_over_words
 from jaxbn_kernels.scores import FamilyScore, SetFit, Shape
 from jaxbn_kernels.spreading import share_of, summed_over_devices
-from jaxbn_kernels.types import NOBODY, TRUSTED, Families
+from jaxbn_kernels.types import NOBODY, TRUSTED, Count, Families
 from jaxbn_kernels.worklist import for_chunks, is_filler, worklists
 
 
@@ -38,20 +38,17 @@ class Sets(NamedTuple):
     members: Int32[Array, "set member"]
     child: Int32[Array, "set"]  # whose rows count
     cells: Int32[Array, "set"]
-    slot: Int32[Array, "set"]  # where the sums go
 
 
-@partial(jax.jit, donate_argnames="sums", static_argnames="scratch_bytes")
+@partial(jax.jit, static_argnames="scratch_bytes")
 def count_extensions(
-    sums: Int64[Array, "slot column"], table: StateRows, fit: SetFit, sets: Sets, scratch_bytes: int
-) -> Int64[Array, "slot column"]:
-    """Write h(U + j) to column j of each set's slot, and h(U) to the last column.
+    table: StateRows, fit: SetFit, sets: Sets, scratch_bytes: int
+) -> Int64[Array, "set column"]:
+    """h(U + j) in column j of each set's row, and h(U) in the last column.
 
     Time is states * rows / 64 for each cell of U that holds two rows or more.
     """
-    work = partial(_count_share, scratch_bytes=scratch_bytes)
-    slots = jnp.where(sets.cells > 0, sets.slot, len(sums))
-    return sums.at[slots].set(summed_over_devices(work, table, fit, sets), mode="drop")
+    return summed_over_devices(partial(_count_share, scratch_bytes=scratch_bytes), table, fit, sets)
 
 
 def _count_share(
@@ -95,22 +92,28 @@ def _count_share(
     return lax.fori_loop(jnp.int32(0), -(-ends[-1] // listed), count_block, sums)
 
 
-@jax.jit
+@partial(jax.jit, donate_argnames="sums")
 def score_extensions(
     sums: Int64[Array, "slot column"],
+    counted: Int64[Array, "set column"],
+    first_slot: Count,
     table: PackedTable,
     score: FamilyScore,
     families: Families,
     slots: Int32[Array, "family 2"],
-) -> Float64[Array, "family column"]:
-    """Each family with j added, and last as it is. `slots` are its members' and its parents'."""
+) -> tuple[Int64[Array, "slot column"], Float64[Array, "family column"]]:
+    """Keep the newly counted sums, and score each family with j added, and last as it is.
+
+    `slots` are those of its members, and of its parents alone.
+    """
+    sums = lax.dynamic_update_slice_in_dim(sums, counted, first_slot, 0)
     assert isinstance(score.fit, SetFit)
     states = member_states(table, families).astype(jnp.float64)
     q = states[:, 1:].prod(1, keepdims=True) * jnp.append(table.states, 1).astype(jnp.float64)
     added = (jnp.arange(sums.shape[1]) < len(table.states)).astype(jnp.int32)
     parents = (families[:, 1:] != NOBODY).sum(1, jnp.int32, keepdims=True) + added
     fit = score.fit.difference(sums[slots[:, 0]], sums[slots[:, 1]], score.quantum)
-    return fit - score.penalty(Shape(families[:, :1], states[:, :1], q, parents))
+    return sums, fit - score.penalty(Shape(families[:, :1], states[:, :1], q, parents))
 
 
 def _count_in_free_states(

@@ -30,7 +30,7 @@ class _Tier(NamedTuple):
     bytes_per_row: int  # of scratch memory, for one family
 
 
-_TIERS = (
+TIERS = (
     _Tier(6, partial(count_by_popcount, depth=6), 4),
     _Tier(11, partial(count_by_histogram, depth=11), 32),
     _Tier(NOBODY, count_by_refinement, 128),
@@ -63,21 +63,24 @@ def _families_of(graphs: Bool[Array, "pop node child"], width: int) -> Families:
     return members.reshape(width, -1).T
 
 
-@partial(jax.jit, static_argnames="scratch_bytes")
+@partial(jax.jit, static_argnames=("scratch_bytes", "skipped"))
 def score_families(
     table: PackedTable,
     score: FamilyScore,
     families: Families,
     wanted: Bool[Array, "family"],
     scratch_bytes: int,
+    skipped: int | None = None,
 ) -> Float64[Array, "family"]:
     """Count and score the wanted families, each in the form that suits its size; 0 for the rest.
 
-    Families go through in chunks of about `scratch_bytes`, which has no effect on the result.
+    Families go through in chunks of about `scratch_bytes`. Those of a `skipped` tier take the next
+    one's form, which leaves less to compile. Neither has any effect on the result.
     """
     if not jax.enable_x64.value:
         raise RuntimeError("scores need 64 bits: call this under `with jax.enable_x64(True)`")
-    work = partial(_score_share, scratch_bytes=scratch_bytes)
+    tiers = [tier for place, tier in enumerate(TIERS) if place != skipped]
+    work = partial(_score_share, tiers=tiers, scratch_bytes=scratch_bytes)
     return summed_over_devices(work, table, score, families, wanted)
 
 
@@ -86,10 +89,11 @@ def _score_share(
     score: FamilyScore,
     families: Families,
     wanted: Bool[Array, "family"],
+    tiers: list[_Tier],
     scratch_bytes: int,
 ) -> Float64[Array, "family"]:
     depth = member_planes(table, families).sum(1, dtype=jnp.int32)
-    limits = jnp.array([-1, *(tier.most_planes for tier in _TIERS)], jnp.int32)[:, None]
+    limits = jnp.array([-1, *(tier.most_planes for tier in tiers)], jnp.int32)[:, None]
     lists = worklists(wanted & (depth > limits[:-1]) & (depth <= limits[1:]))
     rows = max(WORD * len(table.weights), 2048)  # in short tables the cells take the room
 
@@ -97,7 +101,7 @@ def _score_share(
         return scores.at[chunk].set(score(tier.form(table, families[chunk])))
 
     scores = jnp.zeros(len(families), jnp.float64)
-    for tier, work in zip(_TIERS, lists, strict=True):
+    for tier, work in zip(tiers, lists, strict=True):
         size = scratch_bytes // (tier.bytes_per_row * rows)
         scores = for_chunks(share_of(work), size, partial(score_chunk, tier), scores)
     return scores

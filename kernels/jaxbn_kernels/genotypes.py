@@ -1,7 +1,7 @@
 """Graphs as genotypes: each locus is a pair of nodes, absent or joined in either direction."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -12,6 +12,8 @@ from jaxbn_kernels.bits import long_words, pack_parents
 from jaxbn_kernels.counts import sum_over_words
 from jaxbn_kernels.draws import node_draws, odds, pair_draws, scramble, split
 from jaxbn_kernels.types import Graph, Graphs, NodeDraws, PairValues, RandomKey, Rate
+
+Moments: TypeAlias = tuple[Int64[Array, ""], Int64[Array, ""]]
 
 
 class Genome(NamedTuple):
@@ -115,7 +117,7 @@ def frequency_variance(frequency: PairValues, genome: Genome) -> Float64[Array, 
 
 
 @jax.jit
-def arc_moments(graphs: Graphs) -> tuple[Int64[Array, ""], Int64[Array, ""]]:
+def arc_moments(graphs: Graphs) -> Moments:
     """The sums over all arcs of how many graphs have the arc, and of its square."""
     holders = arc_counts(graphs, jnp.ones(len(graphs), jnp.int32)).astype(jnp.int64)
     return holders.sum(), (holders * holders).sum()

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float64, Int32
 
 from jaxbn_kernels.draws import draw_below, draw_weighted
-from jaxbn_kernels.genotypes import Genome, frequencies, frequency_variance
+from jaxbn_kernels.genotypes import Genome, Moments, arc_moments, frequencies, frequency_variance
 from jaxbn_kernels.types import Graph, Graphs, RandomKey, Rate, Scores
 
 ROUNDING = 1e-9  # a value this near a threshold is on it, however the device rounded
@@ -123,13 +123,17 @@ def keep_best(graphs: Graphs, scores: Scores, best: Best) -> Best:
 
 
 @partial(jax.jit, donate_argnames="population")
-def elitism(population: Population, best: Best) -> tuple[Population, Best]:
-    """A better graph becomes the best ever; otherwise that replaces the worst, at age 1."""
+def elitism(population: Population, best: Best) -> tuple[Population, Best, Moments]:
+    """A better graph becomes the best ever; otherwise that replaces the worst, at age 1.
+
+    The moments for the history come along, which spares a launch.
+    """
     graphs, scores, ages = population
     improved, best = scores.max() > best.score, keep_best(graphs, scores, best)
     place = jnp.where(improved, len(scores), scores.argmin())
-    return Population(
+    population = Population(
         graphs.at[place].set(best.graph, mode="drop"),
         scores.at[place].set(best.score, mode="drop"),
         ages.at[place].set(1, mode="drop"),
-    ), best
+    )
+    return population, best, arc_moments(population.graphs)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import jax
 import numpy as np
 from jaxtyping import Bool, Float32, Int64
 
@@ -64,8 +65,8 @@ def _climbed(
     all_orders, all_heat = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
     all_orders[used], all_heat[used] = orders, heat
     given = menu, all_orders, all_heat, rng.integers(2**32, size=room, dtype=np.uint32)
-    found = traces.call(climb, *given, len(orders), steps, device.at_once(room))
-    return [np.asarray(part)[used] for part in found]
+    found = traces.call(device, climb, (*given, len(orders), steps), device.at_once(room))
+    return [part[used] for part in jax.device_get(found)]
 
 
 def draw_heat(

@@ -20,7 +20,7 @@ Wins: TypeAlias = Int64[np.ndarray, "family"]
 _FIRST_BREADTH, _BREADTH, _GUIDED_BREADTH = 12, 5, 3
 _REVISITS = 0.6  # the share of the families in use that is extended again, under another order
 _CHEAP_CELLS = 64  # a larger table takes longer to extend, so it gets its turn less often
-_SCORED_AT_ONCE = 256
+_SCORED_AT_ONCE, _GPU_IN_CORES = 256, 64  # for each core, between two looks at the clock
 _NAME_BITS = 16
 
 
@@ -141,8 +141,10 @@ class Grower:
         if self._is_exact:
             self.pool.set_scores(ids, np.concatenate([part.scores for part in found]))
             return ids
-        for start in range(known, len(self.pool), _SCORED_AT_ONCE):
-            self._score(np.arange(start, min(start + _SCORED_AT_ONCE, len(self.pool))))
+        device = self._problem.device
+        at_once = _SCORED_AT_ONCE * (device.cores if device.is_cpu else _GPU_IN_CORES)
+        for start in range(known, len(self.pool), at_once):
+            self._score(np.arange(start, min(start + at_once, len(self.pool))))
             if self._problem.clock.is_overdue():
                 break
         return ids

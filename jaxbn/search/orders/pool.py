@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float64, Int32, Int64, Integer, UInt64
 
-from jaxbn.scoring.members import Members, stacked, trimmed
+from jaxbn.scoring.members import Members, first_of_each, stacked, trimmed
 
 Ids: TypeAlias = Int64[np.ndarray, "*shape"]
 Orders: TypeAlias = Int32[np.ndarray, "pop node"]  # positions
@@ -65,10 +65,7 @@ class Pool:
         known = len(self)
         ids, self._keys = pd.factorize(np.concatenate([self._keys, self._hash(members)]))
         ids = ids[known:]
-        new = np.flatnonzero(ids >= known)
-        example = np.empty(len(self._keys) - known, np.int64)
-        example[ids[new] - known] = new
-        added = trimmed(members[example])
+        added = trimmed(members[first_of_each(ids, known)])
         self.members = stacked([self.members, added])
         self.scores = np.concatenate([self.scores, np.full(len(added), LOWEST)])
         self.extended = np.concatenate([self.extended, np.zeros(len(added), bool)])

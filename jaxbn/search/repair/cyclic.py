@@ -8,11 +8,9 @@ import numpy as np
 
 from jaxbn.search.problem import Problem
 from jaxbn.search.repair.arcs import Arcs, Fate, Fates
-from jaxbn_kernels.edits import write_arcs
-from jaxbn_kernels.families import families_of
+from jaxbn_kernels.edits import survey, write_arcs
 from jaxbn_kernels.genotypes import Genome
-from jaxbn_kernels.reachability import has_cycle
-from jaxbn_kernels.types import NOBODY, Graphs, RandomKey
+from jaxbn_kernels.types import Graphs, RandomKey
 
 Repair: TypeAlias = Callable[[np.random.Generator, Arcs], Fates]
 
@@ -29,18 +27,15 @@ def repair_cyclic(
     Also says how many had one, and whether an arc was flipped, which may put a node over its cap.
     """
     pop, nodes, _ = graphs.shape
-    on_device = (
-        has_cycle(graphs),
-        families_of(graphs, problem.scorer.width),
-        jax.random.key_data(key),
+    (is_cyclic, parents), seed = jax.device_get(
+        (survey(graphs, problem.scorer.width), jax.random.key_data(key))
     )
-    is_cyclic, families, seed = jax.device_get(on_device)
     cyclic = np.flatnonzero(is_cyclic)
     if len(cyclic) == 0:
         return graphs, 0, False
 
-    parents = families.reshape(pop, nodes, -1)[cyclic, :, 1:]
-    place = np.flatnonzero(parents != NOBODY)
+    parents = parents[cyclic]
+    place = np.flatnonzero(parents >= 0)
     family = place // parents.shape[2]
     graph = family // nodes
     child = family - graph * nodes  # `divmod` is several times slower
@@ -61,10 +56,9 @@ def repair_cyclic(
     owner, tail, head = cyclic[graph[changed]], parent[changed], child[changed]
     removed = np.stack([owner, tail, head, np.zeros_like(owner)])
     added = np.stack([owner, head, tail, np.ones_like(owner)])[:, fates[changed] == Fate.FLIP]
-    size = 16 * nodes
-    for edits in (removed, added):  # apart: a flip may land on an arc that was itself removed
-        padded = np.full((4, -(-edits.shape[1] // size) * size), pop, np.int32)
-        padded[:, : edits.shape[1]] = edits
-        for start in range(0, padded.shape[1], size):
-            graphs = write_arcs(graphs, padded[:, start : start + size])
+    edits, size = np.hstack([removed, added]), 32 * nodes
+    padded = np.full((4, -(-edits.shape[1] // size) * size), pop, np.int32)
+    padded[:, : edits.shape[1]] = edits
+    for start in range(0, padded.shape[1], size):
+        graphs = write_arcs(graphs, padded[:, start : start + size])
     return graphs, len(cyclic), added.size > 0
