@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from jaxtyping import Bool
@@ -23,6 +23,10 @@ from jaxbn.result import Result
 from jaxbn.scores import AnyScore, resolve_score
 from jaxbn.scoring.scorer import Scorer
 from jaxbn.search.clock import Clock
+from jaxbn.scoring.tables import score_of_tables
+from jaxbn_kernels.scores import SetFit
+
+_FEW_CELLS_LOG2 = 18  # such tables are counted whole, which compiles in a tenth of the time
 
 
 class _Given(NamedTuple):
@@ -50,8 +54,11 @@ def score(
     score = resolve_score(score)
     table, graph, chosen = _prepare(data, edges, seed, device, table_options)
     with chosen.active():
-        scorer = Scorer(table, score.build(table, graph), chosen, 1, int(graph.sum(0).max()))
-        return scorer.graph(graph)
+        built, parents = score.build(table, graph), graph.sum(0)
+        log_cells = np.log2(table.states) @ graph + np.log2(table.states)
+        if isinstance(built.fit, SetFit) and np.logaddexp2.reduce(log_cells) < _FEW_CELLS_LOG2:
+            return score_of_tables(built, cast(Any, counts_for(table, graph)), parents)
+        return Scorer(table, built, chosen, 1, int(parents.max())).graph(graph)
 
 
 @advice_on_memory()

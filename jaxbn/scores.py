@@ -69,6 +69,15 @@ class Score:
         parameters = np.minimum(parent_states, 1e300) * (table.states[child] - 1)
         return _ROUNDING - price * parameters
 
+    def may_gain(
+        self, table: Table, child: Children, parent_states: Values
+    ) -> Bool[np.ndarray, "family node"]:
+        """False for the further parents whose parameters cost more than they could explain."""
+        price, states = np.broadcast_to(self._price(table), table.nodes)[child], table.states
+        cost = price * np.minimum(parent_states, 1e100) * (states[child] - 1)
+        most = table.rows_for_child[child, None] * np.log(np.minimum(states[child, None], states))
+        return cost[:, None] * (states - 1) <= most + _ROUNDING
+
     def _fit(self, table: Table) -> Fit:
         return terms.set_fit(table)
 

@@ -38,14 +38,14 @@ def report(result: Any) -> str:
     parents: list[list[int]] = [[] for _ in place]
     for parent, child in graph.edges:
         parents[place[child]].append(place[parent])
-    columns = result.data.get("columns", [{}] * len(place))
+    columns, blankets = result.data.get("columns", [{}] * len(place)), result.markov_blankets()
     nodes = [
         {
             "name": shown(node),
             "caption": caption(node),
             "at": [layout.centres[node][0], -layout.centres[node][1]],
             "width": layout.widths[node],
-            "blanket": [place[other] for other in result.markov_blanket(node)],
+            "blanket": [place[other] for other in blankets[node]],
             "table": _table(result, own, parents[own]),
             "states": result.data["states"][own],
             **columns[own],

@@ -20,9 +20,19 @@ class Structure:
     def markov_blanket(self, node: Hashable) -> list[Hashable]:
         """Its parents, its children and their other parents, in the order of the nodes."""
         node = Names(self.nodes, "node").own(node)
-        children = {child for parent, child in self.edges if parent == node}
-        blanket = children | {parent for parent, child in self.edges if child in {node, *children}}
-        return [other for other in self.nodes if other in blanket and other != node]
+        return self.markov_blankets()[node]
+
+    def markov_blankets(self) -> dict[Hashable, list[Hashable]]:
+        """Of every node."""
+        families = {node: {node} for node in self.nodes}
+        for parent, child in self.edges:
+            families[child].add(parent)
+        blankets = {node: set[Hashable]() for node in self.nodes}
+        for family in families.values():
+            for member in family:
+                blankets[member] |= family
+        place = {node: place for place, node in enumerate(self.nodes)}
+        return {node: sorted(own - {node}, key=place.__getitem__) for node, own in blankets.items()}
 
     def facts_of_arcs(self) -> dict[Edge, dict[str, Any]]:
         """For each arc, what is known beside its ends."""

@@ -1,6 +1,6 @@
 """Scores of families with each variable added as a parent, counting each set of variables once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,9 +39,16 @@ _ONE_BY_ONE = 1024  # extensions in a batch
 
 class Extender:
     def __init__(
-        self, scorer: Scorer, score: FamilyScore, optional: Bool[np.ndarray, "node node"]
+        self,
+        scorer: Scorer,
+        score: FamilyScore,
+        optional: Bool[np.ndarray, "node node"],
+        may_gain: Callable[[Any, Any], Any] | None = None,
     ) -> None:
-        """`optional` has the arcs that may be added."""
+        """`optional` has the arcs that may be added. Of the extensions that are counted one by one,
+        those are left out that `may_gain(children, configurations)` says cannot.
+        """
+        self._may_gain = may_gain
         self._scorer, self._score, self._open = scorer, score, optional.T.copy()
         self._states = np.append(scorer.table.states, 1).astype(np.float64)
         self._is_narrow = self._states <= MOST_STATES
@@ -109,6 +116,8 @@ class Extender:
 
     def _one_by_one(self, families: Members, wanted: Wanted, scores: Extensions) -> Extensions:
         """Fill in the wanted scores."""
+        if self._may_gain and wanted.any():
+            wanted[:, :-1] &= self._may_gain(families[:, 0], self.cells(families[:, 1:]))
         if wanted.any():
             family, column = np.nonzero(wanted)
             added = np.where(column < len(self._open), column, NOBODY)

@@ -1,6 +1,6 @@
 """Random keys, and random draws that treat both ends of a pair of nodes alike."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 import jax
 import jax.numpy as jnp
@@ -10,10 +10,12 @@ from jaxbn_kernels import philox
 from jaxbn_kernels.spreading import by_shares
 from jaxbn_kernels.types import Count, Graph, NodeDraws, RandomKey
 
+_seeded = lru_cache(philox.seeded)
+
 
 def key_for(seed: int, step: int) -> RandomKey:
     """The key of one step of a run. The host works it out, which leaves little to compile."""
-    return _as_key(*philox.folded(philox.seeded(seed), step))
+    return _as_key(*philox.folded(_seeded(seed), step))
 
 
 @jax.jit

@@ -20,6 +20,8 @@ def convergence_figures(
     if done.empty:
         return
     panels = list(done.groupby(["data", "rows", "score_name", "score_settings"], sort=False))
+    scores = list(done.score_name.unique())
+    panels.sort(key=lambda panel: scores.index(panel[0][2]))
     is_named = done.groupby("score_name").score_settings.nunique().max() > 1
     words = {"parse_math": False, "fontfamily": fonts_for([*variants, *done.data.unique()])[0]}
     for first in range(0, len(panels), PANELS):
@@ -85,8 +87,10 @@ def _draw(
     if np.isfinite(high - low) and low < high:
         axes.set_ylim(low - (high - low) / 10, high + (high - low) / 20)
     lengths = [length for length in lengths if length > 0]
-    if lengths and max(lengths) > 20 * np.quantile(lengths, 0.25):
+    if lengths and max(lengths) > 8 * np.quantile(lengths, 0.25):
         axes.set_xscale("symlog" if by == "generation" else "log")
+        axes.set_xlim(left=0 if by == "generation" else None)
+        axes.tick_params("x", which="minor", labelbottom=False)
     else:
         axes.locator_params("x", nbins=5)
     axes.ticklabel_format(axis="y", useOffset=False, style="plain")

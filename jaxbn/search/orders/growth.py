@@ -1,5 +1,6 @@
 """How the pool gains families: those in use get one more parent, from among all variables."""
 
+from functools import partial
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -21,6 +22,7 @@ _FIRST_BREADTH, _BREADTH, _GUIDED_BREADTH = 12, 5, 3
 _REVISITS = 0.6  # the share of the families in use that is extended again, under another order
 _CHEAP_CELLS = 64  # a larger table takes longer to extend, so it gets its turn less often
 _SCORED_AT_ONCE, _GPU_IN_CORES = 256, 64  # for each core, between two looks at the clock
+_RARELY_DRAWN = 4 * _CHEAP_CELLS
 _NAME_BITS = 16
 
 
@@ -32,7 +34,8 @@ class _Found(NamedTuple):
 class Grower:
     def __init__(self, problem: Problem, pool: Pool, rng: np.random.Generator) -> None:
         self._problem, self.pool = problem, pool
-        self._extender = Extender(problem.scorer, problem.guide, problem.optional)
+        may_gain = partial(problem.score.may_gain, problem.table)
+        self._extender = Extender(problem.scorer, problem.guide, problem.optional, may_gain)
         self._is_exact = problem.guide is problem.scorer.score
         self._breadth = _BREADTH if self._is_exact else _GUIDED_BREADTH
         self._probes = Probes(problem.table, rng)
@@ -94,6 +97,9 @@ class Grower:
         self._extend(
             pool.distinct([drawn, *self._new_with_subsets(best)]), order, self._breadth, rng
         )
+        # A large family may never get its turn, so the best graph's are at least scored when turned.
+        large = pool.members[best][self._extender.cells(pool.members[best]) > _RARELY_DRAWN]
+        self._enlist(relatives.turned(large, problem))
         if probe := self._probes.next():
             _, grown = self._try(
                 relatives.allowed(probe.families, problem), order, probe.breadth, rng
@@ -137,10 +143,18 @@ class Grower:
     def _keep(self, found: list[_Found]) -> Ids:
         if not found:
             return np.zeros(0, np.int64)
-        known, ids = len(self.pool), self.pool.enlist(stacked([part.members for part in found]))
-        if self._is_exact:
-            self.pool.set_scores(ids, np.concatenate([part.scores for part in found]))
-            return ids
+        members = stacked([part.members for part in found])
+        if not self._is_exact:
+            return self._enlist(members)
+        ids = self.pool.enlist(members)
+        self.pool.set_scores(ids, np.concatenate([part.scores for part in found]))
+        return ids
+
+    def _enlist(self, members: Members) -> Ids:
+        """The families' ids, with the new ones scored as far as there is time."""
+        if len(members) == 0:
+            return np.zeros(0, np.int64)
+        known, ids = len(self.pool), self.pool.enlist(members)
         device = self._problem.device
         at_once = _SCORED_AT_ONCE * (device.cores if device.is_cpu else _GPU_IN_CORES)
         for start in range(known, len(self.pool), at_once):
