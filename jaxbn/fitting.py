@@ -41,7 +41,7 @@ def counts_for(table: Table, graph: Bool[np.ndarray, "node node"]) -> list[Count
 
 
 def network_from(
-    table: Table, edges: list[Edge], counts: Sequence[Counts | None], prior_rows: float
+    table: Table, edges: list[Edge], counts: Sequence[Counts | None], prior_rows: float | None
 ) -> Network:
     graph, names = table.adjacency(edges), table.names
     parents, tables = {}, {}

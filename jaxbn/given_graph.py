@@ -22,8 +22,8 @@ from jaxbn.methods.structural_em import completed
 from jaxbn.result import Result
 from jaxbn.scores import AnyScore, resolve_score
 from jaxbn.scoring.scorer import Scorer
-from jaxbn.search.clock import Clock
 from jaxbn.scoring.tables import score_of_tables
+from jaxbn.search.clock import Clock
 from jaxbn_kernels.scores import SetFit
 
 _FEW_CELLS_LOG2 = 18  # such tables are counted whole, which compiles in a tenth of the time
@@ -65,13 +65,13 @@ def score(
 def fit(
     data: Data,
     edges: Any,
-    prior_rows: float = 1.0,
+    prior_rows: float | None = None,
     *,
     seed: int = 0,
     device: str | None = None,
     **table_options: Any,
 ) -> Network:
-    """A DAG with its tables, under a BDeu prior worth `prior_rows` rows; 0 is no smoothing.
+    """A DAG with its tables, under the prior that `Result.network` describes.
 
     The other arguments are those of `score`.
     """

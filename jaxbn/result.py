@@ -75,12 +75,15 @@ class Result(Structure):
         """Of the columns that were cut into ranges. They can be given as `bins`."""
         return {name: list(cuts) for name, cuts in self.table.cut_points.items()}
 
-    def network(self, prior_rows: float = 1.0) -> Network:
-        """The graph with its tables, under a BDeu prior worth so many rows; 0 is no smoothing."""
+    def network(self, prior_rows: float | None = None) -> Network:
+        """The graph with its tables, under a BDeu prior worth so many rows.
+
+        0 is no smoothing, and None gives each table the prior that predicts its rows best.
+        """
         self._check_labels()
         return fitting.network_from(self.table, self.edges, self.counts, prior_rows)
 
-    def to_pgmpy(self, prior_rows: float = 1.0) -> Any:
+    def to_pgmpy(self, prior_rows: float | None = None) -> Any:
         """A fitted `DiscreteBayesianNetwork` with every column as a node."""
         return self.network(prior_rows).to_pgmpy()
 

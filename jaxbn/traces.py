@@ -47,7 +47,7 @@ def _loaded(kernel: Any, static: tuple[int, ...], arguments: Any) -> Any:
     try:
         content = path.read_bytes()
     except OSError:
-        flat = jax.jit(lambda *leaves: kernel(*structure.unflatten(leaves), *static))
+        flat = jax.jit(lambda *leaves: kernel(*jax.tree.unflatten(structure, leaves), *static))
         content = bytes(jax.export.export(flat, platforms=["cpu"])(*shapes).serialize())
         with suppress(OSError):
             write_whole(path, content)

@@ -19,14 +19,14 @@ from missing_tables import gaps
 from peer_tables import command, draw_races, peers, race
 from quality_tables import ablation, held_out, noise, structure
 from reading_table import reading
-from scaling_tables import counting, launches, overhead
+from scaling_tables import counting, growth, launches, overhead
 
 TABLES = {
     table.__name__.replace("_", "-"): table
     for table in (
         race, peers, command, structure, held_out, noise, ablation, profile, accuracy,
         overview, rivals, skeletons, pace, annealers, proofs, gaps, reading, strengths,
-        thresholds, launches, counting, overhead,
+        thresholds, launches, counting, overhead, growth,
     )
 }  # fmt: skip
 

@@ -28,6 +28,15 @@ from jaxbn.scoring.scorer import Scorer
 from jaxbn_kernels.counts import sum_over_words
 from kernel_calls import intercepting, programs
 
+_ONE_RUN = """
+import json, sys
+from jaxbn.experiments.sweeps import memory, plan, task
+from learners import peak_megabytes
+(run,) = plan.plan_for(json.loads(sys.argv[1])).runs
+record = json.loads(task.perform(run.source, task.Task(run.labels, run.request, None)))
+print(json.dumps([record["run"]["seconds"], peak_megabytes(), memory.bytes_for(run)]))
+"""
+
 
 def launches(case: Case, options: Namespace, folder: Path) -> Rows:
     """In a mean generation: programs launched, arrays sent to the device, and waits for it."""
@@ -152,3 +161,26 @@ def overhead(case: Case, options: Namespace, folder: Path) -> Rows:
             "the rest": f"{1 - (searching + compiling) / whole:.1%}",
             "MB after 50, 245, 300 and 495 runs": ", ".join(f"{size:.0f}" for size in sizes),
         }
+
+
+def growth(case: Case, options: Namespace, folder: Path) -> Rows:
+    """Ten generations in a fresh process: seconds without compiling, and peak memory beside the
+    estimate. The first case also runs with four times the population.
+    """
+    for method, sizes in (("memetic", (8, 32)), ("dm-gabn", (200, 800))):
+        for population in sizes[: 1 + (case.name == options.cases[0])]:
+            settings = {"population": population, "generations": 10}
+            network = {"nodes": len(case.truth.nodes), "seed": options.seed}
+            sweep = {"networks": network, "rows": len(case.frame), "variants": {method: settings}}
+            command = [sys.executable, "-c", _ONE_RUN, json.dumps(sweep)]
+            figures = subprocess.check_output(
+                command, env=own_cache(folder), cwd=Path(__file__).parent
+            )
+            seconds, peak, estimate = json.loads(figures)
+            yield {
+                "method": method,
+                "population": str(population),
+                "seconds": f"{seconds:.2f}",
+                "peak MB": f"{peak:.0f}",
+                "estimate": f"{estimate / 1e6:.0f}",
+            }

@@ -1,5 +1,7 @@
 """A family's score with each variable added, against the scorer that takes them one by one."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -91,3 +93,32 @@ def test_a_long_table_with_a_column_of_names_takes_little_memory(x64, rows):
         for added in {2, 7} - set(family):
             grown = with_parent(np.int32([family]), np.array([added]))
             assert found[added] == scorer.families(grown)[0]
+
+
+@pytest.mark.parametrize("score", [scores.BIC(), scores.AIC()], ids=lambda own: own.name)
+@settings(max_examples=15)
+@given(rngs)
+def test_what_is_said_not_to_gain_does_not(x64, score, rng):
+    table = random_table(rng, most_states=40, weighted=True, masked=True)
+    scorer, families = (
+        scorer_for(table, score),
+        np.asarray(families_of(random_dags(rng, 0.2, 2), NODES)),
+    )
+    every = Extender(scorer, scorer.score, EVERY_ARC)
+    hopeful = Extender(scorer, scorer.score, EVERY_ARC, partial(score.may_gain, table))
+    full, some = (
+        {tuple(f): row for batch in own(families) for f, row in zip(*batch, strict=True)}
+        for own in (every, hopeful)
+    )
+    for family, row in full.items():
+        is_skipped = some[family] != row
+        assert (row[is_skipped] < row[-1]).all()
+        assert (some[family][is_skipped] == -np.inf).all()
+
+
+def test_a_parent_of_many_states_is_not_even_counted_for_a_child_of_many():
+    codes = np.arange(1000) % np.array([[200], [199], [2]])
+    table = Table("abc", [range(200), range(199), range(2)], codes)
+    assert scores.BIC().may_gain(table, np.array([0]), np.ones(1)).tolist() == [
+        [False, False, True]
+    ]

@@ -33,6 +33,7 @@ from builders import (
 from jaxbn import DMGABN, MIGA
 from jaxbn import operators as op
 from jaxbn.methods import evolution
+from jaxbn.search.clock import Clock
 from jaxbn_kernels.cache import store_and_total
 from kernel_calls import intercepting
 
@@ -358,3 +359,10 @@ def test_real_tables_score_as_the_referee_says(referee, name):
     frame = pd.read_csv(path, dtype=str, keep_default_na=False)
     assert result.score == pytest.approx(referee.bic(frame, result.edges), rel=1e-12)
     assert len(result.edges) >= frame.shape[1]
+
+
+def test_compiling_in_several_threads_counts_once():
+    clock = Clock(None)
+    for span in ((2, 3), (1, 4), (6, 8), (3.5, 5), (7, 7.5)):
+        clock._note(*span)
+    assert clock.without_compiling(np.array([0.5, 2, 5.5, 10])).tolist() == [0.5, 1, 1.5, 4]

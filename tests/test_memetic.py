@@ -24,8 +24,15 @@ from builders import (
     text_frame,
 )
 from jaxbn import Memetic, Tabu
+from jaxbn.data.table import Table
+from jaxbn.devices import choose_device
 from jaxbn.methods import memetic
+from jaxbn.scores import BIC
 from jaxbn.search import clock
+from jaxbn.search.constraints import rules_for
+from jaxbn.search.knowledge import Knowledge
+from jaxbn.search.orders import growth
+from jaxbn.search.problem import Problem
 from jaxbn_kernels.extension import score_extensions
 from kernel_calls import intercepting
 
@@ -257,3 +264,19 @@ def test_each_tabu_move_is_the_best_to_a_graph_not_lately_seen(rng, score):
         assert total(after) == pytest.approx(max(map(total, allowed)))
     assert result.score == pytest.approx(max(map(total, path)))
     assert len(path) - 2 == result.history.best_score.idxmax() + 6
+
+
+def test_the_best_graphs_large_families_are_scored_when_turned(x64, monkeypatch):
+    """Only that finds a collider whose reversed family is too large to be extended often."""
+    monkeypatch.setattr(growth, "_CHEAP_CELLS", 0)
+    rng = np.random.default_rng(0)
+    table = Table(
+        "abc", [range(100), range(2), range(2)], rng.integers([[100], [2], [2]], size=(3, 900))
+    )
+    rules, device = rules_for(table, Knowledge()), choose_device("cpu")
+    problem = Problem.build(table, BIC(), rules.limits, rules.start, device, clock.Clock(None), 8)
+    grower = growth.Grower.of_known(problem, np.array([[0, 1, 2]], np.int32), rng)
+    monkeypatch.setattr(grower._probes, "next", lambda: None)
+    best = np.array([3, 1, 2])
+    grower.grow(best, best, np.zeros(4, np.int64), np.arange(3), rng)
+    assert {(1, 0, 2), (2, 0, 1)} <= set(map(tuple, grower.pool.members.tolist()))

@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+import threading
+from contextlib import nullcontext
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -18,6 +20,8 @@ import jaxbn
 from builders import NODES, QUICK, course_of, random_genotypes, rngs
 from jaxbn import api
 from jaxbn.devices import Device, choose_device
+from jaxbn.scoring import cores
+from jaxbn.scoring.cores import summed_over_cores
 from jaxbn_kernels import philox, spreading
 from jaxbn_kernels.draws import key_for
 
@@ -111,3 +115,26 @@ def test_keys_are_those_of_jaxs_own_philox(x64, seed, step):
 def test_long_draws_are_the_same_in_every_release_of_jax(x64):
     bits = jax.random.bits(jax.random.key(5, impl=philox.PHILOX), (2,), jnp.uint64)
     assert bits.tolist() == [9777512416332304945, 16756843933320581454]
+
+
+@given(rngs, st.integers(1, 5))
+def test_cores_do_each_item_once(rng, count):
+    seconds, threads = rng.random(30) * (rng.random(30) < 0.7), set()
+    device = SimpleNamespace(cores=count, active=nullcontext)
+
+    def work(chosen):
+        threads.add(threading.get_ident())
+        return chosen.astype(int)
+
+    np.testing.assert_array_equal(summed_over_cores(work, seconds, device), seconds > 0)
+    assert (len(threads) > 1) == (count > 1)
+
+
+@pytest.mark.parametrize("method", [QUICK, jaxbn.Memetic(generations=7)], ids=lambda own: own.name)
+def test_the_number_of_cores_changes_no_result(method, monkeypatch):
+    data, courses = jaxbn.load_network("asia").sample(900), []
+    monkeypatch.setattr(cores, "_LEAST_SECONDS", 1e-9)
+    for count in (1, 3):
+        monkeypatch.setattr(Device, "cores", count)
+        courses.append(course_of(jaxbn.learn(data, method)))
+    assert courses[0] == courses[1]

@@ -104,7 +104,7 @@ def _table(result: Any, child: int, parents: list[int]) -> dict[str, Any] | None
         "parents": parents,
         "labels": [shown(labels[child][state]) for state in states],
         "given": given,
-        "chances": smoothed(counts, 1.0)[rows][:, states].round(3).tolist(),
+        "chances": smoothed(counts, None)[rows][:, states].round(3).tolist(),
         "rows": counts.sum(1)[rows].tolist(),
         "size": counts.shape,
     }

@@ -1,6 +1,6 @@
 """Which directions all the DAGs of an equivalence class share."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable
 from typing import TypeAlias
 
 import numpy as np
@@ -27,6 +27,11 @@ def compelled_arcs(edges: Iterable[Edge], what: str = "the arcs") -> set[Edge]:
         if not (has_collider or continues_a_chain):
             compelled[child] = compelled[latest]
     return {(parent, child) for child, own in compelled.items() for parent in own}
+
+
+def class_marks(edges: Iterable[Edge], undirected: Container[Edge]) -> frozenset[object]:
+    """What all the DAGs of a class share: a directed arc as a pair, and any other as a set."""
+    return frozenset(frozenset(arc) if arc in undirected else arc for arc in edges)
 
 
 def reversible_arcs(table: Table, graph: Pairs, one_way: Pairs) -> Pairs:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from jaxbn.data.table import Edge
-from jaxbn.graphs.equivalence import compelled_arcs
+from jaxbn.graphs.equivalence import class_marks, compelled_arcs
 
 
 class HasEdges(Protocol):
@@ -65,7 +65,5 @@ def _arcs(graph: HasEdges | Iterable[Edge]) -> set[Edge]:
     return {(parent, child) for parent, child in edges}
 
 
-def _marks(arcs: set[Edge], what: str) -> set[object]:
-    """The equivalence class: a compelled arc as a pair, any other as a set."""
-    compelled = compelled_arcs(arcs, what)
-    return {arc if arc in compelled else frozenset(arc) for arc in arcs}
+def _marks(arcs: set[Edge], what: str) -> frozenset[object]:
+    return class_marks(arcs, arcs - compelled_arcs(arcs, what))

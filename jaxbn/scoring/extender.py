@@ -34,6 +34,7 @@ MOST_SUMS_BYTES = 2**28
 _SLOTS_PER_NODE = 64
 _WORTH_OF_ONE = 24  # an extension by itself takes as long as so many states counted together
 _SECONDS_PER_WORD = 3e-10  # of a cell against a state, roughly
+_WORTH_IN_CELLS = 2500  # or as so many cells against one state
 _ONE_BY_ONE = 1024  # extensions in a batch
 
 
@@ -66,6 +67,9 @@ class Extender:
         infinity if it cannot be, and in the last column as it is.
         """
         is_small = self._is_small(families)
+        if self._may_gain and self._score is self._scorer.score:
+            hopeful = self._may_gain(families[:, 0], self.cells(families[:, 1:])).sum(1)
+            is_small &= self.cells(families) * self._states.sum() < _WORTH_IN_CELLS * hopeful
         small, large = families[is_small], families[~is_small]
         for start in range(0, len(small), BATCH):
             wanted = self._wanted(batch := small[start : start + BATCH])

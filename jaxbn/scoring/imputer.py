@@ -12,7 +12,7 @@ from jaxbn.devices import Device
 from jaxbn.errors import InputError
 from jaxbn.scoring.members import Members, arcs_of
 from jaxbn.scoring.packing import bucket, pad_nodes, padded_nodes
-from jaxbn.scoring.tables import room_for
+from jaxbn.scoring.tables import layout_of, room_for
 from jaxbn_kernels.imputation import Gaps, Links, Tables, gibbs_sweeps
 from jaxbn_kernels.spreading import to_device
 from jaxbn_kernels.types import RandomKey
@@ -74,24 +74,21 @@ class Imputer:
     def redraw(self, key: RandomKey, graph: Bool[np.ndarray, "node node"], sweeps: int) -> None:
         table = self.table
         families = [self._family(graph, child) for child in range(table.nodes)]
-        sizes = np.array([table.states[family].prod() for family in families])
-        firsts, room = sizes.cumsum() - sizes, room_for(int(sizes.sum()), table.nodes)
+        layout, ends = layout_of([family[::-1] for family in families], table.states)
+        room = room_for(int(ends[-1]), table.nodes)
         counts, prior = np.zeros(room, np.int32), np.ones(room)
-        first_of_row, places = (
-            np.arange(room, dtype=np.int32),
-            np.zeros(self._counted.shape, np.int32),
-        )
-        links = []
+        first_of_row = np.arange(room, dtype=np.int32)
+        places, links = np.zeros(self._counted.shape, np.int32), []
         for child, family in enumerate(families):
-            shape, own = table.states[family], slice(firsts[child], firsts[child] + sizes[child])
-            strides = shape.cumprod() // shape
+            first, shape = layout.first[child], table.states[family]
+            own, size = slice(first, ends[child]), ends[child] - first
             cell = np.ravel_multi_index(tuple(table.codes[family]), shape.tolist(), order="F")
             weights = table.weights_for(child)[self._whole]
-            counts[own] = np.bincount(cell[self._whole], weights, sizes[child])
-            prior[own] = np.resize(self._priors[child], sizes[child])
-            first_of_row[own] -= np.arange(sizes[child], dtype=np.int32) % shape[0]
-            places[child, self._size[1]] = firsts[child] + cell[self._open]
-            links += [(node, stride, child) for node, stride in zip(family, strides, strict=True)]
+            counts[own] = np.bincount(cell[self._whole], weights, size)
+            prior[own] = np.resize(self._priors[child], size)
+            first_of_row[own] -= np.arange(size, dtype=np.int32) % shape[0]
+            places[child, self._size[1]] = first + cell[self._open]
+            links += [(*link, child) for link in zip(family, layout.strides[child], strict=False)]
         parts: Any = counts, prior, first_of_row, pad_nodes(table.states, 1).astype(np.int32)
         arguments = places, self._counted, Tables(*parts), _links(links, table.nodes), self._gaps
         places = np.asarray(gibbs_sweeps(key, *arguments, sweeps))[self._size]

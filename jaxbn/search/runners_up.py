@@ -8,7 +8,7 @@ from jaxtyping import Bool
 
 from jaxbn.data.table import Edge
 from jaxbn.graphs.closure import descendants
-from jaxbn.graphs.equivalence import reversible_arcs
+from jaxbn.graphs.equivalence import class_marks, reversible_arcs
 from jaxbn.scoring.members import (
     distinct_families,
     members_of,
@@ -89,8 +89,9 @@ class RunnersUp:
         for score, graph in [(best[0], best[1]()), *sorted(self._graphs.items(), reverse=True)]:
             edges = table.edges(graph := np.asarray(graph))
             undirected = table.edges(reversible_arcs(table, graph, one_way))
-            marks = frozenset(set(edges).difference(undirected)) | set(map(frozenset, undirected))
-            found.setdefault(marks, Alternative(score, edges, undirected))
+            found.setdefault(
+                class_marks(edges, set(undirected)), Alternative(score, edges, undirected)
+            )
             if len(found) == CLASSES:
                 break
         return list(found.values())

@@ -97,7 +97,7 @@ class Grower:
         self._extend(
             pool.distinct([drawn, *self._new_with_subsets(best)]), order, self._breadth, rng
         )
-        # A large family may never get its turn, so the best graph's are at least scored when turned.
+        # A large family may never be drawn, so the best graph's are at least scored when turned.
         large = pool.members[best][self._extender.cells(pool.members[best]) > _RARELY_DRAWN]
         self._enlist(relatives.turned(large, problem))
         if probe := self._probes.next():
