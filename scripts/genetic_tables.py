@@ -13,6 +13,7 @@ import numpy as np
 import jaxbn
 from cases import Case, Rows
 from jaxbn import operators as op
+from jaxbn.search.repair.flip_delete_restore import flip_delete_restore
 from kernel_calls import intercepting, programs
 
 STAGES = {
@@ -49,7 +50,7 @@ def profile(case: Case, options: Namespace, folder: Path) -> Rows:
             spent.clear()
 
     jaxbn.learn(data, jaxbn.DMGABN(generations=2))
-    with intercepting(programs() | {"flip_delete_restore": op.flip_delete_restore}, clock):
+    with intercepting(programs() | {"flip_delete_restore": flip_delete_restore}, clock):
         seconds = jaxbn.learn(data, "dm-gabn", callback=forget_the_start).history.seconds.tolist()
     stages = {stage: sum(spent[name] for name in names) for stage, names in STAGES.items()}
     total = seconds[-1] - seconds[0]

@@ -21,10 +21,11 @@ import psutil
 import jaxbn
 from cases import Case, Rows, own_cache
 from jaxbn.data.encoding import encode
-from jaxbn.devices import choose_device
+from jaxbn.devices import Device, choose_device
 from jaxbn.scores import BIC
 from jaxbn.scoring.extender import Extender
 from jaxbn.scoring.scorer import Scorer
+from jaxbn.search.orders import growth as growing
 from jaxbn_kernels.counts import sum_over_words
 from kernel_calls import intercepting, programs
 
@@ -80,6 +81,11 @@ def _traffic(case: Case, method: Any) -> list[Counter[str]]:
     jaxbn.learn(case.frame, method)
     with (
         intercepting(programs(), launch),
+        # As on a GPU: one thread, and large batches.
+        mock.patch.object(Device, "cores", 1),
+        mock.patch.object(
+            growing, "_SCORED_AT_ONCE", growing._SCORED_AT_ONCE * growing._GPU_IN_CORES
+        ),
         mock.patch.object(np, "asarray", watched(np.asarray)),
         mock.patch.object(jax, "device_get", watched(jax.device_get)),
     ):

@@ -12,7 +12,7 @@ from jaxtyping import Bool, Float64
 
 from jaxbn.devices import MOST_CORES, Device
 
-_LEAST_SECONDS = 4e-4  # for a share, or handing it to a thread costs more than it saves
+_LEAST_SECONDS = 1.5e-3  # for a share, or handing it to a thread costs more than it saves
 
 
 def summed_over_cores(

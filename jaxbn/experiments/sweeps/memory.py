@@ -4,7 +4,7 @@ from jaxbn.experiments.sweeps.plan import Run
 from jaxbn.methods.evolution import Evolution
 from jaxbn.scoring.packing import padded_nodes
 
-_LIBRARIES_AND_PROGRAMS = 550 * 2**20
+_LIBRARIES_AND_PROGRAMS = 650 * 2**20
 _PER_CELL, _PER_PAIR, _COPIES_OF_POPULATION = 8, 120, 5
 _PER_NODE = 2**18  # for the families that a search over orders or arcs holds
 
