@@ -13,7 +13,7 @@ import jaxbn
 from cases import TWENTY, load_case
 from comparator_tables import annealers, overview, pace, proofs, rivals, skeletons
 from confidence_tables import strengths, thresholds
-from genetic_tables import accuracy, profile
+from genetic_tables import profile
 from learners import LEARNERS
 from missing_tables import gaps
 from peer_tables import command, draw_races, peers, race
@@ -24,7 +24,7 @@ from scaling_tables import counting, growth, launches, overhead
 TABLES = {
     table.__name__.replace("_", "-"): table
     for table in (
-        race, peers, command, structure, held_out, noise, ablation, profile, accuracy,
+        race, peers, command, structure, held_out, noise, ablation, profile,
         overview, rivals, skeletons, pace, annealers, proofs, gaps, reading, strengths,
         thresholds, launches, counting, overhead, growth,
     )

@@ -101,21 +101,15 @@ def pace(case: Case, options: Namespace, folder: Path) -> Rows:
 def annealers(case: Case, options: Namespace, folder: Path) -> Rows:
     """Each run has its own sample, and all methods are offered the same number of graphs."""
     frames = samples(case, options.seed, options.repeats)
-    reference = "exact" if case.frame.shape[1] <= 12 else "memetic"
-    best = np.array([jaxbn.learn(frame, reference, "bic", max_parents=7).score for frame in frames])
+    best = np.array([jaxbn.learn(frame, score="bic", max_parents=7).score for frame in frames])
     for name, method in ANNEALERS.items():
         jaxbn.learn(frames[0], method)
         runs = [jaxbn.learn(frame, method, seed=seed) for seed, frame in enumerate(frames)]
         gaps = best - [run.score for run in runs]
-        compared = [jaxbn.compare(run, case.truth) for run in runs]
         yield {
             "method": name,
-            "reach the best": f"{(gaps < 1e-6).sum()}/{len(runs)}",
-            "BIC below it": f"{gaps.mean():.2f} ± {gaps.std() / len(gaps) ** 0.5:.2f}",
+            "BIC below memetic's": f"{gaps.mean():.2f} ± {gaps.std() / len(gaps) ** 0.5:.2f}",
             "graphs scored": f"{np.mean([run.history.evaluations.iloc[-1] for run in runs]):.0f}",
-            "Hamming": f"{np.mean([one.shd for one in compared]):.1f}",
-            "between classes": f"{np.mean([one.shd_cpdag for one in compared]):.1f}",
-            "longest s": f"{max(run.seconds for run in runs):.2f}",
         }
 
 

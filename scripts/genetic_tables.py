@@ -1,4 +1,4 @@
-"""Where DM-GABN's time goes, and what each of its operators adds."""
+"""Where DM-GABN's time goes."""
 
 import time
 from argparse import Namespace
@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import jax
-import numpy as np
 
 import jaxbn
 from cases import Case, Rows
-from jaxbn import operators as op
+from jaxbn.devices import Device
 from jaxbn.search.repair.flip_delete_restore import flip_delete_restore
 from kernel_calls import intercepting, programs
 
@@ -26,17 +26,10 @@ STAGES = {
     "cache": ("look_up", "store_and_total"),
     "counting": ("score_families",),
 }
-VARIANTS = {
-    "miga": jaxbn.MIGA(),
-    "+ repair": jaxbn.MIGA(repair=op.FlipDeleteRestore()),
-    "+ selection": jaxbn.MIGA(repair=op.FlipDeleteRestore(), selection=op.AgeCull()),
-    "dm-gabn": jaxbn.DMGABN(),
-    "dm-gabn, no flips": jaxbn.DMGABN(repair=op.FlipDeleteRestore(flip_threshold=2)),
-}
 
 
 def profile(case: Case, options: Namespace, folder: Path) -> Rows:
-    """Milliseconds in a mean generation of DM-GABN, waiting for each stage to finish."""
+    """Milliseconds in a mean generation of DM-GABN, on one thread that waits for each stage."""
     data, spent = case.frame, Counter[str]()
 
     def clock(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -50,27 +43,11 @@ def profile(case: Case, options: Namespace, folder: Path) -> Rows:
             spent.clear()
 
     jaxbn.learn(data, jaxbn.DMGABN(generations=2))
-    with intercepting(programs() | {"flip_delete_restore": flip_delete_restore}, clock):
+    watched = programs() | {"flip_delete_restore": flip_delete_restore}
+    with intercepting(watched, clock), mock.patch.object(Device, "cores", 1):
         seconds = jaxbn.learn(data, "dm-gabn", callback=forget_the_start).history.seconds.tolist()
     stages = {stage: sum(spent[name] for name in names) for stage, names in STAGES.items()}
     total = seconds[-1] - seconds[0]
     stages |= {"rest": total - sum(stages.values()), "total": total}
     means = {stage: f"{1e3 * taken / (len(seconds) - 1):.1f}" for stage, taken in stages.items()}
     yield means | {"set-up, once": f"{1e3 * seconds[0]:.0f}"}
-
-
-def accuracy(case: Case, options: Namespace, folder: Path) -> Rows:
-    """From MIGA to DM-GABN: mean ± deviation over runs, each with its own sample and columns."""
-    truth = case.truth
-    seeds = range(options.seed, options.seed + options.repeats)
-    for name, method in VARIANTS.items():
-        figures = []
-        for seed in seeds:
-            result = jaxbn.learn(truth.sample(len(case.frame), seed), method, seed=seed)
-            found = jaxbn.compare(result, truth)
-            figures.append((found.f1_lenient, found.f1_cpdag, found.hamming, result.score))
-        columns = {"lenient F1": ".3f", "class F1": ".3f", "Hamming": ".1f", "BIC": ".0f"}
-        yield {"method": name} | {
-            column: f"{values.mean():{form}} ± {values.std():{form}}"
-            for (column, form), values in zip(columns.items(), np.transpose(figures), strict=True)
-        }

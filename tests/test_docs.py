@@ -1,9 +1,11 @@
 import re
 import shlex
+import tomllib
 from pathlib import Path
 
 import pytest
 
+import jaxbn
 from jaxbn.cli.main import main
 
 ROOT = Path(__file__).parents[1]
@@ -34,3 +36,9 @@ def test_examples_run_and_learn_a_graph(page, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
         assert (page.parent / target).exists(), target
+
+
+def test_the_examples_of_sweep_files_are_valid():
+    text = (ROOT / "docs" / "sweeps.md").read_text(encoding="utf-8")
+    files = re.findall(r"```toml\n(.*?)```", text, re.DOTALL)
+    assert [len(jaxbn.sweep(tomllib.loads(own), dry_run=True).runs) for own in files] == [24, 75]

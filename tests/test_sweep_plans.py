@@ -172,7 +172,7 @@ def test_shards_cover_each_run_once_and_evenly(first):
         ({"methods": [jaxbn.SA(schedule=lambda _: 1)]}, "only jaxbn's own"),
         ({"scores": lambda counts: counts.parents}, "only jaxbn's own"),
         ({"scores": {"name": "bic", "ess": 1}}, "has no setting 'ess'"),
-        ({"variants": {"mine": {"memory": 1}}}, "the method 'mine': unknown method"),
+        ({"variants": {"mine": {"memory": 1}}}, "the method 'mine': a variant needs its method"),
         ({"variants": {"tabu": {"memory": [1, -1]}}}, "the method 'tabu': memory must be"),
         ({"variants": {"tabu": {"memory": "__import__('os')"}}}, "unknown operator"),
         ({"variants": ["tabu"]}, "variants must be tables"),

@@ -55,6 +55,8 @@ def variants_in(sweep: Mapping[str, Any]) -> Iterator[Variant]:
             own = described.get(given, {}) if is_text else {}
             own = own if isinstance(own, Mapping) else {"method": own}
             own = spelt_as(own, ("method", *RUN_OPTIONS), strict=False)
+            if is_text and "method" not in own and given.lower() not in METHODS:
+                raise InputError('a variant needs its method, such as method = "memetic"')
             yield from _grid(name, {"method": given} | _dotted(shared) | _dotted(own))
 
 
