@@ -16,6 +16,7 @@ import jaxbn_kernels
 from jaxbn.devices import Device
 from jaxbn.environment import traces_folder
 from jaxbn.files import write_whole
+from jaxbn.version import __version__
 
 
 def call(device: Device, kernel: Any, arguments: tuple[Any, ...], *static: int) -> Any:
@@ -57,4 +58,4 @@ def _loaded(kernel: Any, static: tuple[int, ...], arguments: Any) -> Any:
 @cache
 def _kernels_hash() -> str:
     sources = sorted(Path(jaxbn_kernels.__file__).parent.glob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    return __version__ + hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()

@@ -151,6 +151,7 @@ def test_a_mixture_of_versions_or_samples_gets_a_warning(tmp_path):
 
 def test_runs_of_an_earlier_grid_and_other_sweeps_stay_apart(tmp_path):
     folder_of(tmp_path, [{"variant": "old", "f1": 0.1}], "one")
+    jaxbn.report(tmp_path).save(tmp_path / "report")
     folder_of(tmp_path, [{"variant": "new", "f1": 0.2}], "one")
     report = jaxbn.report(folder_of(tmp_path, [{"variant": "other"}], "two"))
     assert report.runs[["sweep", "variant"]].to_numpy().tolist() == [
@@ -160,6 +161,7 @@ def test_runs_of_an_earlier_grid_and_other_sweeps_stay_apart(tmp_path):
     report.save(tmp_path / "report")
     assert pd.read_csv(tmp_path / "report" / "earlier.csv").variant.tolist() == ["old"]
     assert "0 of 1 runs" in (tmp_path / "report" / "two" / "tables.md").read_text()
+    assert not (tmp_path / "report" / "tables.md").exists()
     shutil.rmtree(tmp_path / "plans")
     assert sorted(jaxbn.report(tmp_path).runs.variant) == ["new", "old"]
 

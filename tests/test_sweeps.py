@@ -169,6 +169,21 @@ def test_a_full_disk_stops_the_sweep_and_loses_nothing(
     assert all(jaxbn.load(path).edges for path in (out / "runs").iterdir())
 
 
+def test_runs_that_have_ended_are_stored_when_the_workers_are_lost(
+    out, in_this_process, monkeypatch
+):
+    def room(workers):
+        if not workers.endings.empty():
+            raise OSError("the scheduler went away")
+        return 3
+
+    monkeypatch.setattr(sweeping.LocalWorkers, "room", property(room))
+    monkeypatch.setattr(sweeping.LocalWorkers, "stop", lambda _: False)
+    with pytest.raises(OSError, match="went away"):
+        jaxbn.sweep(SMALL, out)
+    assert_as_learned_alone(out, 3)
+
+
 def test_a_file_that_a_copy_cut_short_is_run_again(out, in_this_process):
     jaxbn.sweep(SMALL, out)
     for size, (name, content) in zip((0, 500), files_in(out).items(), strict=False):

@@ -1,6 +1,7 @@
 """The one loop that drives every population method."""
 
 import math
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
@@ -153,9 +154,14 @@ def _resumed(saved: dict[str, Any], clock: Clock) -> _Trail:
     return _Trail(**saved["trail"] | {"runners_up": RunnersUp(saved["trail"]["runners_up"])})
 
 
+class _Bar(tqdm):  # type: ignore[type-arg]
+    # tqdm's own lock is a semaphore of the system, which a process that ends at once would leak.
+    _lock = threading.RLock()
+
+
 def progress_bar(progress: bool | None, **options: Any) -> Any:
     """With None, it shows only on a terminal."""
-    return tqdm(leave=False, disable=None if progress is None else not progress, **options)
+    return _Bar(leave=False, disable=None if progress is None else not progress, **options)
 
 
 def _generations(

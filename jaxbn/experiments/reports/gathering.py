@@ -1,6 +1,7 @@
 """A sweep's folder as one tidy table, with a curve for each finished run."""
 
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,7 +36,10 @@ def gather(folder: Folder) -> Gathered:
             warn(f"{path} is damaged, or is no run, and is left out; delete it to run it again")
     plans = {path.stem: read_entry(path)["runs"] for path in _files_in(folder.plans)}
     plans = plans or {"sweep": list(own_labels.values())}
-    causes = {path.stem: read_entry(path)["cause"] for path in _files_in(folder.failed)}
+    causes = {}
+    for path in _files_in(folder.failed):
+        with suppress(FileNotFoundError):  # a running sweep has just made up for it
+            causes[path.stem] = read_entry(path)["cause"]
 
     def row(sweep: str, labels: dict[str, Any]) -> dict[str, Any]:
         key, varied = labels["key"], labels["varied"]

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,6 +61,7 @@ class SweepReport:
         }.items():
             if name != "earlier" or len(frame) or (out / "earlier.csv").exists():
                 write_whole(out / f"{name}.csv", _as_csv(frame))
+        self._remove_earlier(out, pictures)
         for name, document in self._documents.items():
             (place := out / name if len(self._documents) > 1 else out).mkdir(exist_ok=True)
             files = []
@@ -71,6 +73,14 @@ class SweepReport:
             write_whole(place / "tables.tex", markup.as_latex(document).encode())
             page_text = markup.as_html(document, files * (pictures != "pdf"))
             write_whole(place / "tables.html", page_text.encode())
+
+    def _remove_earlier(self, out: Path, pictures: str) -> None:
+        """A page or a table that is not written again would pass for part of this report."""
+        ours = rf"tables\.(md|tex|html)|convergence-({'|'.join(AXES)})(-\d+)?\.{pictures}"
+        for place in (out, *(out / name for name in self._documents)):
+            for path in place.glob("*.*"):
+                if re.fullmatch(ours, path.name):
+                    path.unlink()
 
     def _figures(self, sweep: str, by: str) -> Iterator[Any]:
         return convergence_figures(self.runs[self.runs.sweep == sweep], self._found.curves, by)

@@ -4,6 +4,7 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from queue import Empty
 from typing import Protocol
 
@@ -49,10 +50,13 @@ class Dispatch:
         """Each run that ends here. One that another command has claimed is waited for."""
         try:
             while (self._waiting or self._elsewhere or self._in_hand) and not self._stop.is_set():
-                self._start_more()
+                with self._stopping_on_faults():
+                    self._start_more()
                 yield from self._store_next()
             deadline = time.monotonic() + GRACE_SECONDS * self._workers.stop()
-            while self._in_hand and time.monotonic() < deadline:
+            while self._in_hand and (
+                time.monotonic() < deadline or not self._workers.endings.empty()
+            ):
                 yield from self._store_next()
         finally:
             self._workers.close()
@@ -61,9 +65,18 @@ class Dispatch:
         if self._faults:
             raise OSError("\n".join(self._faults))
 
+    @contextmanager
+    def _stopping_on_faults(self) -> Iterator[None]:
+        """Such as a full disk or a lost scheduler. Runs that have ended are still stored."""
+        try:
+            yield
+        except OSError as error:
+            self._faults.append(str(error))
+            self._stop.set()
+
     def _start_more(self) -> None:
-        room = self._workers.room
-        while self._waiting and len(self._in_hand) < room and not self._stop.is_set():
+        room = 0 if self._stop.is_set() else self._workers.room
+        while self._waiting and len(self._in_hand) < room:
             run = self._waiting.popleft()
             if (claim := self._folder.claim(run.key)) is None:
                 self._elsewhere.append(run)
@@ -77,31 +90,26 @@ class Dispatch:
 
     def _store_next(self) -> Iterator[tuple[Run, Failure | None]]:
         try:
-            key, ending = self._workers.endings.get(
-                timeout=_POLL_SECONDS * bool(self._in_hand or self._elsewhere)
-            )
+            key, ending = self._workers.endings.get(timeout=_POLL_SECONDS)
         except Empty:
             self._waiting += self._elsewhere
             self._elsewhere.clear()
             return
         run, claim = self._in_hand.pop(key)
-        try:
-            if isinstance(ending, Failure) and ending.is_accident:
-                self._accidents[key] += 1
-                if self._accidents[key] < TRIES or self._stop.is_set():
-                    self._waiting.appendleft(run)
-                    return
-            try:
-                self._start_more()  # first, so that no worker waits for the disk
-            finally:
-                self._store(run, ending)
-        except OSError as error:
-            self._faults.append(str(error))
-            self._stop.set()
-            return
-        finally:
-            self._folder.release(key, claim)
-        yield run, ending if isinstance(ending, Failure) else None
+        failure = ending if isinstance(ending, Failure) else None
+        if failure and failure.is_accident:
+            self._accidents[key] += 1
+            if self._accidents[key] < TRIES or self._stop.is_set():
+                self._folder.release(key, claim)
+                self._waiting.appendleft(run)
+                return
+        with self._stopping_on_faults():
+            self._start_more()  # first, so that no worker waits for the disk
+        with self._stopping_on_faults():
+            self._store(run, ending)
+        self._folder.release(key, claim)
+        if failure or self._folder.has(key):
+            yield run, failure
 
     def _store(self, run: Run, ending: Ending) -> None:
         if isinstance(ending, Failure):

@@ -29,8 +29,8 @@ class Folder:
         lines = ",\n".join(f"  {json.dumps(run)}" for run in runs)
         content = f'{{"format_version": {FORMAT_VERSION}, "runs": [\n{lines}\n]}}\n'.encode()
         path = self.plans / f"{name}.json"
-        if path.exists():
-            read_entry(path)
+        with suppress(OSError, Damaged):
+            read_entry(path)  # which refuses the folder of a newer release
         try:
             for part in (self.runs, self.failed, self.plans, self._work):
                 part.mkdir(parents=True, exist_ok=True)
