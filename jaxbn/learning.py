@@ -105,9 +105,8 @@ def run(
     progress: bool | None = False,
 ) -> Learned:
     """The request and the rules are those that `fitted_to` gave."""
-    method, seed, bootstrap, limit = (
-        request.method, request.seed, request.bootstrap, request.time_limit,
-    )  # fmt: skip
+    method, seed = request.method, request.seed
+    bootstrap, limit = request.bootstrap, request.time_limit
     # The replicates get the other half.
     clock.limit = limit / 2 if limit and bootstrap else limit
     observed, table, confidence = reading.table, None, None

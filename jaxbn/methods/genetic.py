@@ -90,12 +90,11 @@ class GeneticAlgorithm(Evolution):
             return parts and kind(**to_device(parts))
 
         population = on_device(Population, snapshot["population"])
-        best, course = on_device(Best, snapshot["best"]), Course(**snapshot["course"])
-        memory, tighter = on_device(Elite, course.memory), on_device(Constraints, course.tighter)  # type: ignore[arg-type]
-        genome, course = (
-            find_genome(problem, self.test_level),
-            course._replace(memory=memory, tighter=tighter),
-        )
+        best, course = on_device(Best, snapshot["best"]), snapshot["course"]
+        memory = on_device(Elite, course["memory"])
+        tighter = on_device(Constraints, course["tighter"])
+        course = Course(**course | {"memory": memory, "tighter": tighter})
+        genome = find_genome(problem, self.test_level)
         report = Report(best.graph, course.best_score, 0, lambda: population.graphs, {})
         return State(genome, population, best, snapshot["flat"], course), report
 
