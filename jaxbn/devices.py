@@ -11,6 +11,7 @@ from typing import Any
 
 import jax
 import pyarrow
+from jax.sharding import Mesh
 
 from jaxbn.errors import InputError, warn
 from jaxbn_kernels.spreading import AXIS
@@ -31,17 +32,21 @@ class Device:
     def is_cpu(self) -> bool:
         return self.handles[0].platform == "cpu"
 
+    @property
+    def is_several(self) -> bool:
+        return len(self.handles) > 1
+
     @cached_property
     def cores(self) -> int:
         """How many threads count. Arrow's figure obeys the affinity mask and OMP_NUM_THREADS."""
-        is_shared_out = self.is_cpu and len(self.handles) == 1
+        is_shared_out = self.is_cpu and not self.is_several
         return max(1, min(pyarrow.cpu_count(), MOST_CORES) // self.searches) if is_shared_out else 1
 
     @property
     def name(self) -> str:
         first, ids = self.handles[0], ",".join(str(handle.id) for handle in self.handles)
         if self.is_cpu:
-            return "cpu" if len(self.handles) == 1 else f"cpu:{ids}"
+            return f"cpu:{ids}" if self.is_several else "cpu"
         return f"{first.platform}:{ids} ({first.device_kind})"
 
     @cached_property
@@ -64,8 +69,7 @@ class Device:
     @contextmanager
     def active(self) -> Iterator[None]:
         """Run kernels here, in 64 bits, with no change to JAX's global settings."""
-        is_one = len(self.handles) == 1
-        mesh = nullcontext() if is_one else jax.set_mesh(jax.sharding.Mesh(self.handles, (AXIS,)))
+        mesh = jax.set_mesh(Mesh(self.handles, (AXIS,))) if self.is_several else nullcontext()
         with mesh, jax.default_device(self.handles[0]), jax.enable_x64(True):
             yield
 

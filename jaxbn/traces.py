@@ -36,7 +36,7 @@ def trace(device: Device, kernel: Any, arguments: tuple[Any, ...], *static: int)
 
 
 def _are_kept(device: Device) -> bool:
-    return traces_folder() is not None and device.is_cpu and len(device.handles) == 1
+    return traces_folder() is not None and device.is_cpu and not device.is_several
 
 
 @partial(jax.jit, static_argnums=(0, 1))

@@ -26,9 +26,8 @@ def command() -> NoReturn:
     with suppress(OSError):
         sys.stdout.flush()
         sys.stderr.flush()
-    os._exit(
-        status
-    )  # every file is closed, and taking JAX apart in order takes a fifth of a second
+    # Every file is closed, and taking JAX apart in order takes a fifth of a second.
+    os._exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -45,7 +45,7 @@ class Replicator:
         """Until the time is up. A batch sees only earlier batches, so threads change nothing."""
         seeds, known, done = seed.spawn(count), None, 0
         # Programs that span devices must reach all of them in one order.
-        at_once = _THREADS if len(self.device.handles) == 1 else 1
+        at_once = 1 if self.device.is_several else _THREADS
         with ThreadPoolExecutor(at_once) as threads, suppress(OutOfTime):
             while done < count and not self.clock.interrupt.is_set():
                 size = (BATCH if known else pilots) if self._is_shared else 1

@@ -20,16 +20,20 @@ class Structure:
     def markov_blanket(self, node: Hashable) -> list[Hashable]:
         """Its parents, its children and their other parents, in the order of the nodes."""
         node = Names(self.nodes, "node").own(node)
-        return self.markov_blankets()[node]
+        return self._blankets_of([node])[node]
 
     def markov_blankets(self) -> dict[Hashable, list[Hashable]]:
         """Of every node."""
-        families = {node: {node} for node in self.nodes}
+        return self._blankets_of(self.nodes)
+
+    def _blankets_of(self, nodes: Sequence[Hashable]) -> dict[Hashable, list[Hashable]]:
+        blankets = {node: set[Hashable]() for node in nodes}
+        families = {v: {v} for u, v in self.edges if u in blankets or v in blankets}
         for parent, child in self.edges:
-            families[child].add(parent)
-        blankets = {node: set[Hashable]() for node in self.nodes}
+            if child in families:
+                families[child].add(parent)
         for family in families.values():
-            for member in family:
+            for member in family & blankets.keys():
                 blankets[member] |= family
         place = {node: place for place, node in enumerate(self.nodes)}
         return {node: sorted(own - {node}, key=place.__getitem__) for node, own in blankets.items()}

@@ -67,7 +67,7 @@ class Extender:
         infinity if it cannot be, and in the last column as it is.
         """
         is_small = self._is_small(families)
-        if self._may_gain and self._score is self._scorer.score:
+        if self._may_gain:
             hopeful = self._may_gain(families[:, 0], self.cells(families[:, 1:])).sum(1)
             is_small &= self.cells(families) * self._states.sum() < _WORTH_IN_CELLS * hopeful
         small, large = families[is_small], families[~is_small]

@@ -23,7 +23,7 @@ def rehearsing(problem: Problem, *calls: Callable[[], object]) -> Iterator[None]
     leaves, structure = jax.tree.flatten((scorer.packed, scorer.score))
     shapes = device.handles, structure, len(calls), *(leaf.shape for leaf in leaves)
     # Programs that span devices must reach all of them in one order.
-    if shapes in _rehearsed or len(device.handles) > 1:
+    if shapes in _rehearsed or device.is_several:
         yield
         return
     _rehearsed.add(shapes)

@@ -17,12 +17,13 @@ from jaxbn.experiments.reports.gathering import Gathered, cautions_about, gather
 from jaxbn.experiments.reports.measures import MEASURES, USUAL
 from jaxbn.experiments.reports.significance import paired_tests
 from jaxbn.experiments.sweeps.folder import Folder
+from jaxbn.exports import saving
 from jaxbn.exports.curves import AXES
 from jaxbn.exports.figures import rendered
 from jaxbn.files import write_whole
 from jaxbn.formats.arc_list import as_csv_cell, with_mark
 
-PICTURES = ("svg", "png", "pdf")
+PICTURES = [ending.removeprefix(".") for ending in saving.PICTURES]
 
 
 @dataclass(frozen=True, eq=False)

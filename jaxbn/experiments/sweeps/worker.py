@@ -34,9 +34,8 @@ def serve(together: int) -> None:
             sent, task = pickle.load(sys.stdin.buffer)
             if sent is not None:
                 source, before, nodes = sent, nodes, padded_nodes(sent.whole.table.nodes)
-                if (
-                    before and nodes != before
-                ):  # tables come by size, so those programs are done with
+                # Tables come by size, so the programs for another size are done with.
+                if before and nodes != before:
                     jax.clear_caches()
             threads.submit(answer, source, task)
     except (EOFError, pickle.UnpicklingError):

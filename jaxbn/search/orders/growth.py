@@ -34,9 +34,9 @@ class _Found(NamedTuple):
 class Grower:
     def __init__(self, problem: Problem, pool: Pool, rng: np.random.Generator) -> None:
         self._problem, self.pool = problem, pool
-        may_gain = partial(problem.score.may_gain, problem.table)
-        self._extender = Extender(problem.scorer, problem.guide, problem.optional, may_gain)
         self._is_exact = problem.guide is problem.scorer.score
+        may_gain = partial(problem.score.may_gain, problem.table) if self._is_exact else None
+        self._extender = Extender(problem.scorer, problem.guide, problem.optional, may_gain)
         self._breadth = _BREADTH if self._is_exact else _GUIDED_BREADTH
         self._probes = Probes(problem.table, rng)
         # A larger family is of no use unless it beats the simplest ones within it.
