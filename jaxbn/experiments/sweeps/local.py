@@ -45,10 +45,8 @@ class LocalWorkers:
         if worker is None or not worker.takes(task):
             if worker:
                 worker.close()
-            worker = self._workers[place] = _Worker(
-                self._settings[place], self._together, self.endings
-            )
-            worker.takes(task)
+            worker = _Worker(self._settings[place], self._together, self.endings, task)
+            self._workers[place] = worker
         worker.send(source, task)
 
     def stop(self) -> bool:
@@ -63,14 +61,17 @@ class LocalWorkers:
 
 
 class _Worker:
-    def __init__(self, settings: dict[str, str], together: int, endings: Endings) -> None:
+    def __init__(
+        self, settings: dict[str, str], together: int, endings: Endings, first: Task
+    ) -> None:
+        """It takes its first task before anyone listens, as the process may die at once."""
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", _SERVE.format(together)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=_environment() | settings,
         )
-        self.keys: set[str] = set()
+        self.keys: set[str] = {first.labels["key"]}
         self._source: Source | None = None
         self._is_spent, self._turn = False, threading.Lock()
         self._listener = threading.Thread(target=self._listen, args=(endings,), daemon=True)
