@@ -3,25 +3,46 @@
 import os
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
-from jaxbn import fitting
+from jaxbn._runtime import provenance
+from jaxbn.confidence.settings import Bootstrap
 from jaxbn.confidence.strengths import Confidence
-from jaxbn.data.inspection import shown, size_in_words
+from jaxbn.data.encoding import InputTable
+from jaxbn.data.inspection import about, shown, size_in_words
 from jaxbn.data.new_data import in_states_of
-from jaxbn.data.reading.sources import Data
-from jaxbn.data.table import Cut, Edge, Table
+from jaxbn.data.readers.sources import Data
+from jaxbn.data.schema import Cut, Edge, Schema
 from jaxbn.errors import InputError
-from jaxbn.exports import curves, drawing, saving
-from jaxbn.exports.notebook import as_html
-from jaxbn.formats.registry import MODEL_STRING, as_text
+from jaxbn.graphs.dag import check_acyclic
+from jaxbn.graphs.families import members_of
 from jaxbn.graphs.graph import Structure, as_graph
-from jaxbn.graphs.network import Network
-from jaxbn.scoring.tables import Counts
+from jaxbn.graphs.knowledge import record_of
+from jaxbn.io import result_file, saving
+from jaxbn.io.code import code_for
+from jaxbn.io.registry import MODEL_STRING, as_text
+from jaxbn.io.result_file import as_arcs
+from jaxbn.models import fitting
+from jaxbn.models.counts import Counts, counts_for
+from jaxbn.models.network import Network
+from jaxbn.plots import curves, drawing
+from jaxbn.plots.notebook import as_html
+from jaxbn.scores import BIC
+from jaxbn.search.loop import Outcome
 from jaxbn.search.method import Proof
+from jaxbn.search.problem import Problem
+from jaxbn.search.registry import settings_of
+from jaxbn.search.request import Request
 from jaxbn.search.runners_up import Alternative
+
+_STORED_AS_THEY_ARE = (
+    "nodes", "edges", "score", "score_name", "score_settings", "bic", "method", "settings", "seed",
+    "stop_reason", "seconds", "device", "data", "versions",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -51,7 +72,90 @@ class Result(Structure):
     alternatives: list[Alternative] = field(repr=False)
     confidence: Confidence | None
     counts: list[Counts | None] = field(repr=False)  # for each node
-    table: Table = field(repr=False)  # with any missing cells filled in; without rows once loaded
+    schema: Schema = field(repr=False)
+
+    @classmethod
+    def of_search(
+        cls,
+        request: Request,
+        source: InputTable,
+        problem: Problem,
+        outcome: Outcome,
+        bootstrap: Bootstrap | None,
+        confidence: Confidence | None,
+    ) -> Self:
+        method, score, graph, clock = request.method, request.score, outcome.graph, problem.clock
+        own, *others = outcome.best_classes(problem)
+        table = fitting.without_identifiers(problem.table, graph)
+        known = record_of(request.knowledge, source.table)
+        asked = {"time_limit": request.time_limit, **known, **source.options.record()}
+        call = {"method": method, "score": score, "seed": request.seed, **asked}
+        data = about(source.table)
+        data |= {
+            "labels": list(map(list, table.labels)),
+            "file": source.file,
+            "notices": source.notices,
+        }
+        return cls(
+            nodes=list(table.names),
+            edges=own.edges,
+            undirected=own.undirected,
+            score=own.score,
+            score_name=score.name,
+            score_settings=settings_of(score),
+            bic=own.score
+            if score == BIC()
+            else BIC().of_graph(problem.table, graph, problem.device),
+            proof=outcome.proof,
+            method=method.name,
+            settings=settings_of(method),
+            seed=request.seed,
+            options=asked | {"bootstrap": bootstrap and settings_of(bootstrap)},
+            code=code_for(source.file, call | {"bootstrap": bootstrap}),
+            stop_reason="interrupted" if clock.interrupt.is_set() else outcome.stop_reason,
+            device=problem.device.name,
+            data=data,
+            versions=dict(provenance.versions()),
+            history=pd.DataFrame(outcome.history),
+            score_losses=problem.scores.arc_losses(members_of(graph))[graph].tolist(),
+            alternatives=others,
+            confidence=confidence,
+            counts=counts_for(table, graph),
+            schema=table.without_rows(options=result_file.table_options_in(asked, data)),
+            seconds=clock.seconds,
+        )
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with result_file.opened(path) as record:
+            check_acyclic(record["edges"], f"the arcs in {path}")
+            return cls._of_record(result_file.upgraded(record))
+
+    @classmethod
+    def _of_record(cls, record: dict[str, Any]) -> Self:
+        options, sure = record["options"], record.get("confidence")
+        for role in ("required", "forbidden", "allowed", "start"):
+            if options.get(role):
+                options[role] = as_arcs(options[role])
+        if sure:
+            sure |= {name: list(map(tuple, sure[name])) for name in ("votes", "required")}
+        kind = np.float64 if "effective_rows" in record["data"] else np.int32
+        return cls(
+            **{name: record[name] for name in _STORED_AS_THEY_ARE},
+            undirected=as_arcs(record["undirected"]),
+            proof=Proof(**record["proof"]) if "proof" in record else None,
+            options=options,
+            code=record.get("code"),
+            history=pd.DataFrame(record["history"]),
+            score_losses=record.get("score_losses"),
+            alternatives=[
+                Alternative(other["score"], as_arcs(other["edges"]), as_arcs(other["undirected"]))
+                for other in record["alternatives"]
+            ],
+            confidence=sure and Confidence(record["nodes"], **sure),
+            counts=[None if own is None else np.array(own, kind) for own in record["counts"]],
+            schema=result_file.schema_in(record),
+        )
 
     @property
     def arcs(self) -> pd.DataFrame:
@@ -73,7 +177,7 @@ class Result(Structure):
     @property
     def cut_points(self) -> dict[Hashable, list[Cut]]:
         """Of the columns that were cut into ranges. They can be given as `bins`."""
-        return {name: list(cuts) for name, cuts in self.table.cut_points.items()}
+        return {name: list(cuts) for name, cuts in self.schema.cut_points.items()}
 
     def network(self, prior_rows: float | None = None) -> Network:
         """The graph with its tables, each smoothed toward what fewer parents say.
@@ -81,7 +185,7 @@ class Result(Structure):
         `prior_rows` chooses a BDeu prior worth so many rows instead. 0 is no smoothing.
         """
         self._check_labels()
-        return fitting.network_from(self.table, self.edges, self.counts, prior_rows)
+        return fitting.network_from(self.schema, self.edges, self.counts, prior_rows)
 
     def to_pgmpy(self, prior_rows: float | None = None) -> Any:
         """A fitted `DiscreteBayesianNetwork` with every column as a node."""
@@ -94,16 +198,11 @@ class Result(Structure):
     def transform(self, data: Data, **reading: Any) -> pd.DataFrame:
         """New rows in this network's states: measurements are cut as they were for learning."""
         self._check_labels()
-        return in_states_of(self.table, data, self._reading | reading)
+        return in_states_of(self.schema, data, reading)
 
     def log_likelihood(self, data: Data, per_row: bool = False, **reading: Any) -> Any:
         """Of new rows, in all or as a Series."""
-        reading = self._reading | reading
-        return fitting.log_likelihood_like(self.table, self.network(), data, per_row, **reading)
-
-    @property
-    def _reading(self) -> dict[str, Any]:
-        return {name: self.options.get(name) for name in ("na_values", "keep_values", "decimal")}
+        return fitting.log_likelihood_like(self.schema, self.network(), data, per_row, **reading)
 
     def _check_labels(self) -> None:
         if "labels" not in self.data:
@@ -133,7 +232,7 @@ class Result(Structure):
 
     def record(self) -> dict[str, Any]:
         """All of it as plain data, as the JSON file has it."""
-        record = {name: value for name, value in vars(self).items() if name != "table"}
+        record = {name: value for name, value in vars(self).items() if name != "schema"}
         confidence = self.confidence and {
             name: getattr(self.confidence, name)
             for name in ("replicates", "threshold", "votes", "required", "most_parents")

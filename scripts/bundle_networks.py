@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from pgmpy.readwrite import BIFReader
 
-from jaxbn.experiments.networks import BUNDLED, ENDING
+from jaxbn.datasets.networks import BUNDLED, ENDING
 from jaxbn.graphs.dag import parents_in_order
 
 CAR_PARENTS = {

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pandas as pd
 
 import jaxbn
-from jaxbn.experiments.networks import network_names
-from jaxbn.graphs.network import Network
+from jaxbn.datasets.networks import network_names
+from jaxbn.models.network import Network
 
 Rows = Iterator[dict[str, str]]
 

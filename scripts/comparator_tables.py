@@ -10,8 +10,8 @@ import numpy as np
 
 import jaxbn
 from cases import Case, Rows, samples
-from jaxbn.methods.evolution import Evolution
-from jaxbn.methods.registry import METHODS
+from jaxbn.search.evolutionary.evolution import Evolution
+from jaxbn.search.registry import METHODS
 from learners import AS_BNLEARN, bnlearn
 from peer_tables import run_learner
 
@@ -61,7 +61,7 @@ class _ShowingMMHC(jaxbn.MMHC):
 
     def _narrowed(self, problem: Any, rng: Any) -> Any:
         problem = super()._narrowed(problem, rng)
-        self.skeleton.extend(problem.table.edges(problem.optional))
+        self.skeleton.extend(problem.table.edges(problem.constraints.optional))
         return problem
 
 

@@ -12,8 +12,8 @@ import jax
 
 import jaxbn
 from cases import Case, Rows
-from jaxbn.devices import Device
-from jaxbn.search.repair.flip_delete_restore import flip_delete_restore
+from jaxbn._runtime.devices import Device
+from jaxbn.operators.repair.flip_delete_restore import flip_delete_restore
 from kernel_calls import intercepting, programs
 
 STAGES = {

@@ -17,11 +17,11 @@ import numpy as np
 import jaxbn
 import jaxbn_kernels
 from jaxbn.errors import JaxbnWarning
-from jaxbn.methods.evolution import Evolution
-from jaxbn.methods.registry import METHODS
-from jaxbn_kernels.families import families_of
-from jaxbn_kernels.reachability import has_cycle, reachability
-from jaxbn_kernels.selection import fitness
+from jaxbn.search.evolutionary.evolution import Evolution
+from jaxbn.search.registry import METHODS
+from jaxbn_kernels.graphs.reachability import has_cycle, reachability
+from jaxbn_kernels.operators.selection import fitness
+from jaxbn_kernels.scores.families import families_of
 
 
 class Call(NamedTuple):
@@ -36,7 +36,7 @@ class Call(NamedTuple):
 def programs() -> dict[str, Any]:
     """Every jitted kernel, by name."""
     found = {}
-    for info in pkgutil.iter_modules(jaxbn_kernels.__path__, "jaxbn_kernels."):
+    for info in pkgutil.walk_packages(jaxbn_kernels.__path__, "jaxbn_kernels."):
         for name, value in vars(importlib.import_module(info.name)).items():
             if isinstance(value, jax.stages.Wrapped) and value.__module__ == info.name:
                 found[name] = value
@@ -52,8 +52,7 @@ def intercepting(functions: dict[str, Any], hook: Callable[..., Any]) -> Iterato
             return function(*arguments)
         return hook(name, function, *arguments)
 
-    for name in ("jaxbn.api", "jaxbn.given_graph"):
-        importlib.import_module(name)
+    importlib.import_module("jaxbn.api")
     modules = [module for name, module in sys.modules.items() if name.startswith("jaxbn")]
     with ExitStack() as stack:
         for module in modules:

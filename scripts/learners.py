@@ -56,7 +56,7 @@ def for_peers(frame: pd.DataFrame) -> pd.DataFrame:
 
 def ours(name: str, score: str | None, frame: pd.DataFrame, **settings: Any) -> Learn:
     from jaxbn import JaxbnWarning, learn
-    from jaxbn.methods.registry import METHODS
+    from jaxbn.search.registry import METHODS
 
     method = METHODS[name](**settings)
     warnings.simplefilter("ignore", JaxbnWarning)

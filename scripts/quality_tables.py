@@ -11,7 +11,7 @@ import pandas as pd
 import jaxbn
 from cases import Case, Rows, samples
 from jaxbn import scores
-from jaxbn.scoring.members import arcs_of
+from jaxbn.graphs.families import arcs_of
 from peer_tables import run_learner
 
 CANDIDATES = {

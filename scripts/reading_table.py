@@ -1,4 +1,4 @@
-"""Reading and encoding a CSV file, beside pandas.read_csv alone."""
+"""InputTable and encoding a CSV file, beside pandas.read_csv alone."""
 
 import json
 import subprocess

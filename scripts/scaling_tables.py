@@ -20,13 +20,13 @@ import psutil
 
 import jaxbn
 from cases import Case, Rows, own_cache
+from jaxbn._runtime.devices import Device, choose_device
 from jaxbn.data.encoding import encode
-from jaxbn.devices import Device, choose_device
-from jaxbn.scores import BIC
-from jaxbn.scoring.extender import Extender
-from jaxbn.scoring.scorer import Scorer
-from jaxbn.search.orders import growth as growing
-from jaxbn_kernels.counts import sum_over_words
+from jaxbn.graphs.constraints import Constraints
+from jaxbn.scores import Workload
+from jaxbn.scores.discrete.named import BIC
+from jaxbn.search.memetic import growth as growing
+from jaxbn_kernels.scores.counts import sum_over_words
 from kernel_calls import intercepting, programs
 
 _ONE_RUN = """
@@ -101,16 +101,15 @@ def counting(case: Case, options: Namespace, folder: Path) -> Rows:
         choose_device("cpu"),
     )
     with device.active():
-        scorer = Scorer(
-            table, BIC().build(table, np.zeros((table.nodes,) * 2, bool)), device, 200, 7
-        )
-        bits = 32 * len(scorer.packed.weights)
+        none = np.zeros((table.nodes,) * 2, bool)
+        scorer = BIC().prepare(table, Workload(Constraints.only(none), device, 200))
+        bits = 32 * len(scorer.counter.packed.weights)
         pairs = np.argwhere(table.joinable).astype(np.int32)
         pairs = rng.permutation(pairs[table.states[pairs].prod(1) <= 16])
         singly = _best_of(lambda: scorer.families(pairs))
         distinct = pairs[pairs[:, 0] < pairs[:, 1]][:128]
-        before = _best_of(lambda: Extender(scorer, scorer.score, table.joinable))
-        together = _best_of(lambda: list(Extender(scorer, scorer.score, table.joinable)(distinct)))
+        before = _best_of(lambda: scorer.extender(table.joinable))
+        together = _best_of(lambda: list(scorer.extender(table.joinable)(distinct)))
         left, right = jax.device_put(rng.integers(2**63, size=(2, 256, 256), dtype=np.uint64))
         bare = _best_of(lambda: _bare_loop(left, right).block_until_ready())
     sets = [*map(list, distinct), *([node] for node in np.unique(distinct[:, 1]))]

@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import jax.numpy as jnp
@@ -13,14 +14,18 @@ from hypothesis import strategies as st
 
 import jaxbn
 import oracles
+from jaxbn import JaxbnWarning
+from jaxbn._runtime.clock import Clock
+from jaxbn._runtime.devices import choose_device
 from jaxbn.data import encoding
 from jaxbn.data.options import TableOptions
 from jaxbn.data.table import Table
-from jaxbn.devices import choose_device
-from jaxbn.methods.superstructure import genome_from
-from jaxbn.scores import BIC
-from jaxbn.scoring.scorer import Scorer
-from jaxbn_kernels.draws import key_for
+from jaxbn.graphs.constraints import Constraints
+from jaxbn.scores import Workload
+from jaxbn.scores.discrete.named import BIC
+from jaxbn.search.evolutionary.superstructure import genome_from
+from jaxbn.search.structural_em import completed
+from jaxbn_kernels._runtime.draws import key_for
 
 INPUTS = Path(__file__).parent / "inputs"
 SHARED = Path(__file__).parents[2] / "shared"
@@ -109,8 +114,15 @@ def random_table(rng, most_states, weighted=False, masked=False):
 
 
 def scorer_for(table, score=None, given=None):
-    given = np.zeros((NODES, NODES), bool) if given is None else given
-    return Scorer(table, (score or BIC()).build(table, given), choose_device("cpu"), POP, 7)
+    none = np.zeros((table.nodes,) * 2, bool)
+    constraints = Constraints.of(none if given is None else given, none, np.full(table.nodes, 7))
+    return (score or BIC()).prepare(table, Workload(constraints, choose_device("cpu"), POP))
+
+
+def table_of(data, **options):
+    """As `learn` reads it."""
+    with warnings.catch_warnings(action="ignore", category=JaxbnWarning):
+        return encoding.encode(data, TableOptions.of(**options))
 
 
 def frame_of(table):
@@ -161,3 +173,8 @@ def wait_for(condition, seconds=120):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
     return found
+
+
+def completed_table(data, seed=0, **options):
+    """With its missing cells filled in, as `learn` scores it."""
+    return completed(table_of(data, **options), seed, choose_device("cpu"), Clock(None), False)

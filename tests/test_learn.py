@@ -32,9 +32,9 @@ from builders import (
 )
 from jaxbn import DMGABN, MIGA
 from jaxbn import operators as op
-from jaxbn.methods import evolution
-from jaxbn.search.clock import Clock
-from jaxbn_kernels.cache import store_and_total
+from jaxbn._runtime.clock import Clock
+from jaxbn.search.evolutionary import evolution
+from jaxbn_kernels.scores.cache import store_and_total
 from kernel_calls import intercepting
 
 BASE = text_frame("base")

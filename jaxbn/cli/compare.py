@@ -32,11 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from jaxbn.experiments.networks import read_or_load, read_whole
-    from jaxbn.exports.saving import PICTURES, save_picture
-    from jaxbn.files import check_output
+    from jaxbn._runtime.files import check_output
+    from jaxbn.datasets.networks import read_or_load, read_whole
     from jaxbn.graphs.graph import by_text
     from jaxbn.graphs.metrics import compare
+    from jaxbn.io.saving import PICTURES, save_picture
 
     if arguments.output:
         check_output(arguments.output, PICTURES, [arguments.learned, arguments.truth])

@@ -13,8 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from jaxbn.experiments.networks import read_whole
-    from jaxbn.exports.saving import check_destination, save
+    from jaxbn.datasets.networks import read_whole
+    from jaxbn.io.saving import check_destination, save
 
     for output in arguments.output:
         check_destination(output, [arguments.graph])

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from jaxbn._runtime.process import expect_a_short_run, importing
 from jaxbn.cli import machine, score_options, table_options
 from jaxbn.cli.statuses import INTERRUPTED
-from jaxbn.environment import expect_a_short_run, importing
 from jaxbn.errors import InputError, named
 
 _FEW_CELLS = 2**20
@@ -78,8 +78,8 @@ def run(arguments: argparse.Namespace) -> int:
         expect_a_short_run()
     with importing():
         from jaxbn.api import learn
-        from jaxbn.methods.registry import DEFAULT_METHOD, METHODS
-        from jaxbn.methods.spelling import with_settings
+        from jaxbn.search.overrides import with_settings
+        from jaxbn.search.registry import DEFAULT_METHOD, METHODS
 
     given = {key: value for key, value in vars(arguments).items() if value is not None}
 

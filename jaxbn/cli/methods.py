@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from jaxbn.methods.registry import METHODS
+    from jaxbn.search.registry import METHODS
 
     if arguments.method is None:
         print("\n\n".join(_outline(kind()) for kind in METHODS.values()))

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from jaxbn.experiments.reports.report import report
+    from jaxbn.sweeps.reports.report import report
 
     made = report(arguments.folder, arguments.measures, arguments.baseline)
     made.save(out := arguments.out or arguments.folder / "report", arguments.pictures)

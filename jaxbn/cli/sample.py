@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from jaxbn.files import check_output, replacing
+from jaxbn._runtime.files import check_output, replacing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from jaxbn.experiments.networks import read_network
+    from jaxbn.datasets.networks import read_network
 
     if arguments.output:
         check_output(arguments.output, (".csv", ".csv.gz"), [arguments.network])

@@ -2,8 +2,8 @@
 
 import argparse
 
+from jaxbn._runtime.process import importing
 from jaxbn.cli import GRAPH_HELP, machine, score_options, table_options
-from jaxbn.environment import importing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     machine.configure_jax(arguments.device)
     with importing():
-        from jaxbn.experiments.networks import read_whole
-        from jaxbn.given_graph import score
+        from jaxbn.api import score
+        from jaxbn.datasets.networks import read_whole
 
     graph, kind = read_whole(arguments.graph), score_options.given(arguments, "bic")
     options = table_options.given(arguments)

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser, default: str) -> None:
 
 
 def given(arguments: argparse.Namespace, default: str) -> Any:
-    from jaxbn.scores import SCORES
+    from jaxbn.scores.registry import SCORES
 
     settings = {name: own for name in _SETTINGS if (own := getattr(arguments, name)) is not None}
     return named("score", arguments.score or default, SCORES, **settings)

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
+from jaxbn._runtime.process import importing
 from jaxbn.cli import machine
 from jaxbn.cli.statuses import FAILED, INTERRUPTED
-from jaxbn.environment import importing
 
 _OPTIONS = ("dry_run", "shard", "scheduler", "device", "workers", "together", "progress")
 
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     machine.configure_jax(arguments.device)
     with importing():
-        from jaxbn.experiments.sweeps.sweep import sweep
+        from jaxbn.sweeps.sweep import sweep
 
     options = {name: getattr(arguments, name) for name in _OPTIONS}
     status = sweep(arguments.description, arguments.out, **options)

@@ -55,7 +55,7 @@ def given(arguments: argparse.Namespace) -> dict[str, Any]:
     """As `learn` takes them."""
     from jaxbn.data.labels import as_values
     from jaxbn.data.options import OTHER_COLUMNS
-    from jaxbn.formats.result_file import read_cut_points
+    from jaxbn.io.result_file import read_cut_points
 
     bins: dict[Any, Any] = {}
     if arguments.cuts_from:

@@ -9,20 +9,20 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from jaxtyping import Bool, Float64, Int64
 
+from jaxbn._runtime.clock import Clock, Deadline, OutOfTime
+from jaxbn._runtime.devices import Device
 from jaxbn.confidence.settings import Bootstrap
-from jaxbn.confidence.sharing import PILOTS, Shortlist, full_search, short_search
 from jaxbn.data.table import Table
-from jaxbn.devices import Device
 from jaxbn.errors import noting_warnings
+from jaxbn.graphs.constraints import Constraints
 from jaxbn.graphs.equivalence import reversible_arcs
-from jaxbn.methods.memetic import Memetic
-from jaxbn.methods.structural_em import completed
-from jaxbn.scores import Score
-from jaxbn.search.clock import Clock, Deadline, OutOfTime
-from jaxbn.search.constraints import Rules
+from jaxbn.scores import Score, Workload
 from jaxbn.search.loop import search
+from jaxbn.search.memetic.method import Memetic
+from jaxbn.search.memetic.shortlist import PILOTS, Shortlist, full_search, short_search
 from jaxbn.search.method import Method
 from jaxbn.search.problem import Problem
+from jaxbn.search.structural_em import completed
 
 BATCH, _THREADS = 50, 4  # a replicate often waits for the device, so two cores keep four busy
 
@@ -44,7 +44,7 @@ class Replicator:
     settings: Bootstrap
     method: Method
     score: Score
-    rules: Rules
+    constraints: Constraints
     device: Device
     clock: Clock
 
@@ -70,7 +70,7 @@ class Replicator:
 
     @property
     def _is_shared(self) -> bool:
-        has_choices = np.any(self.rules.limits.optional)
+        has_choices = np.any(self.constraints.optional)
         return self.settings.shared and type(self.method) is Memetic and bool(has_choices)
 
     def _in_time(
@@ -97,23 +97,22 @@ class Replicator:
         # Cells that were filled in from all rows would carry the whole table's graph.
         table = completed(table, int(rng.integers(2**53)), self.device, clock, progress=False)
         self.clock.check_not_ended()
-        room, rules, found = self.method.population or 1, self.rules, None
+        constraints, found = replace(self.constraints, start=self.constraints.required), None
+        workload = Workload(constraints, self.device, self.method.population or 1)
         with self.device.active():
-            problem = Problem.build(
-                table, score, rules.limits, rules.required, self.device, clock, room
-            )
+            problem = Problem.build(table, score, workload, clock)
             if known is not None:
-                graph, found = short_search(problem, known, room, rng)
+                graph, found = short_search(problem, known, rng)
             elif self._is_shared:
                 method, seed = cast(Memetic, self.method), int(rng.integers(2**53))
                 graph, found = full_search(problem, method, seed, self.clock)
             else:
                 graph = search(self.method, problem, int(rng.integers(2**53))).graph
         self.clock.check_not_ended()
-        return _votes(table, graph, rules), found
+        return _votes(table, graph, constraints), found
 
 
-def _votes(table: Table, graph: Bool[np.ndarray, "node node"], rules: Rules) -> Votes:
-    is_open = reversible_arcs(table, graph, rules.one_way)
+def _votes(table: Table, graph: Bool[np.ndarray, "node node"], constraints: Constraints) -> Votes:
+    is_open = reversible_arcs(table, graph, constraints.one_way)
     pairs = np.flatnonzero(graph | is_open.T)
     return Votes(pairs, np.where((is_open | is_open.T).ravel()[pairs], 0.5, 1.0))

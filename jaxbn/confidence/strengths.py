@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float64
 
-from jaxbn.data.table import Edge
+from jaxbn.data.schema import Edge
 from jaxbn.errors import check_number
+from jaxbn.graphs.constraints import Constraints
 from jaxbn.graphs.graph import Graph
-from jaxbn.search.orientation import Bounds, Orientation
+from jaxbn.graphs.orientation import Orientation
 
 CLEAR_DIRECTION = 2 / 3
 
@@ -72,7 +73,7 @@ class Confidence:
             for parent, child in arcs:
                 matrix[parent, child] = True
         # A way that no replicate took may be forbidden.
-        bounds = Bounds(required, (votes > 0) & ~required, np.array(self.most_parents))
+        bounds = Constraints.of(required, (votes > 0) & ~required, np.array(self.most_parents))
         found = Orientation(skeleton | skeleton.T, bounds, np.random.default_rng(0))
         for u, v in ranked:
             if found.edges[u, v] and votes[u, v] >= CLEAR_DIRECTION * (votes[u, v] + votes[v, u]):

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from jaxbn.data.columns import Column, factorize, without_labels
 from jaxbn.data.numbers import Numbers, as_numbers
-from jaxbn.data.reading.cells import CellArray
+from jaxbn.data.readers.cells import CellArray
 from jaxbn.data.times import as_times
 from jaxbn.data.whole_numbers import FEW_VALUES, MANY_VALUES
 from jaxbn.errors import InputError, listed

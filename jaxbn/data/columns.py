@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from jaxtyping import Int64, Integer, Real, Shaped
 
 from jaxbn.data.limits import check_states
-from jaxbn.data.reading.cells import CellArray
+from jaxbn.data.readers.cells import CellArray
 from jaxbn.data.threads import each
 from jaxbn.errors import InputError
 

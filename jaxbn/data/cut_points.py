@@ -10,7 +10,7 @@ from jaxbn.data import times
 from jaxbn.data.amounts import NUMBER, Amounts
 from jaxbn.data.columns import Weights
 from jaxbn.data.numbers import Numbers
-from jaxbn.data.table import Cut
+from jaxbn.data.schema import Cut
 
 _READABLE_DIGITS = 4
 _ROWS_MOVED = 0.002  # the share that rounding a cut may put into the next range

@@ -20,15 +20,11 @@ from jaxbn.data.columns import Column, Columns, factorize, without_unused
 from jaxbn.data.cut_points import cut_points_for
 from jaxbn.data.hartemink import fine_bins, merge_ranges
 from jaxbn.data.labels import in_numeric_order
-from jaxbn.data.markers import (
-    Markers,
-    announce,
-    markers_at_start,
-)
+from jaxbn.data.markers import Markers, announce, markers_at_start
 from jaxbn.data.ranges import in_ranges
-from jaxbn.data.reading.cells import CellArray
+from jaxbn.data.readers.cells import CellArray
+from jaxbn.data.schema import Cut
 from jaxbn.data.spellings import with_one_spelling
-from jaxbn.data.table import Cut
 from jaxbn.data.threads import each
 from jaxbn.data.thresholds import Thresholds
 from jaxbn.data.unmarking import Unmarker

@@ -1,8 +1,10 @@
 """A file, a frame or an array becomes a `Table`, or is refused with the reason."""
 
+import os
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Bool
@@ -14,13 +16,13 @@ from jaxbn.data.missing import rows_to_use, with_gaps, with_missing_state
 from jaxbn.data.names import Names
 from jaxbn.data.oddities import find_isolated, point_out_oddities
 from jaxbn.data.options import TableOptions, is_name
-from jaxbn.data.reading.cells import Cells
-from jaxbn.data.reading.sources import Data, load
+from jaxbn.data.readers.cells import Cells
+from jaxbn.data.readers.sources import Data, load
 from jaxbn.data.states import with_states
 from jaxbn.data.table import Table
 from jaxbn.data.weights import RowWeights, at_effective_size, row_weights
 from jaxbn.data.wishes import wishes_for
-from jaxbn.errors import InputError
+from jaxbn.errors import InputError, noting_warnings
 
 
 class _Rows(NamedTuple):
@@ -130,4 +132,24 @@ def _table(
     if any(name in columns and rows.any() for name, rows in set_rows.items()):
         never = np.zeros(codes.shape[1], bool)
         masks = ~np.stack([set_rows.get(name, never) for name in columns])
-    return Table(list(columns), labels, codes, weights, masks, gaps, isolated, **about)
+    return Table(list(columns), labels, codes, weights, masks, gaps, isolated=isolated, **about)
+
+
+class InputTable(NamedTuple):
+    """A table, and how it was read."""
+
+    table: Table
+    options: TableOptions
+    file: str | None
+    notices: list[str]
+
+    @classmethod
+    def of(cls, data: Data, options: TableOptions, as_is: bool = False) -> Self:
+        with noting_warnings() as notices:
+            return cls(encode(data, options, as_is), options, _file_name(data), notices)
+
+
+def _file_name(data: object) -> str | None:
+    """Without its folder, which may tell of the user."""
+    is_path = isinstance(data, str | os.PathLike) and str(data) != "-"
+    return Path(data).name if is_path else None  # type: ignore[arg-type]

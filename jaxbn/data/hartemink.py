@@ -7,7 +7,7 @@ from jaxtyping import Float64
 
 from jaxbn.data.columns import Column, Columns, Weights, recoded
 from jaxbn.data.ranges import ranges_of
-from jaxbn.data.table import Cut
+from jaxbn.data.schema import Cut
 from jaxbn.errors import InputError
 
 MOST_PAIR_CELLS = 2**26

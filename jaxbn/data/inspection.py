@@ -9,7 +9,7 @@ import pandas as pd
 from jaxbn.data.encoding import encode
 from jaxbn.data.missing import MISSING_STATE
 from jaxbn.data.options import TableOptions
-from jaxbn.data.reading.sources import Data
+from jaxbn.data.readers.sources import Data
 from jaxbn.data.table import Table
 
 

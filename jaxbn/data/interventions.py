@@ -9,7 +9,7 @@ from jaxtyping import Bool
 
 from jaxbn.data.columns import factorize
 from jaxbn.data.names import Names, spelling
-from jaxbn.data.reading.cells import Cells
+from jaxbn.data.readers.cells import Cells
 from jaxbn.data.weights import for_each_row
 from jaxbn.errors import InputError, listed, unknown, warn
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from jaxbn.data.columns import Columns, Weights, counts_of
 from jaxbn.data.names import spelling
 from jaxbn.data.numbers import Numbers
-from jaxbn.data.reading.cells import CellArray
+from jaxbn.data.readers.cells import CellArray
 from jaxbn.data.times import is_time
 from jaxbn.data.whole_numbers import FEW_VALUES
 from jaxbn.errors import listed, warn

@@ -12,7 +12,8 @@ from jaxbn.data.encoding import encode_cells
 from jaxbn.data.missing import MISSING_STATE, with_missing_state
 from jaxbn.data.names import Names
 from jaxbn.data.options import OTHER_COLUMNS, TableOptions
-from jaxbn.data.reading.sources import Data, load
+from jaxbn.data.readers.sources import Data, load
+from jaxbn.data.schema import Schema
 from jaxbn.data.states import with_states
 from jaxbn.data.table import Table
 from jaxbn.data.weights import RowWeights
@@ -31,11 +32,12 @@ _READING_OPTIONS = (
 )
 
 
-def in_states_of(table: Table, data: Data, reading: Mapping[str, Any]) -> pd.DataFrame:
+def in_states_of(table: Schema, data: Data, reading: Mapping[str, Any]) -> pd.DataFrame:
     """The table's columns that the data has, as categories. Missing cells stay missing."""
     if others := reading.keys() - set(_READING_OPTIONS):
         raise unknown("option for new rows:", min(others), _READING_OPTIONS)
-    cells = load(data, options := TableOptions.of(**reading))
+    earlier = {name: table.options.get(name) for name in ("na_values", "keep_values", "decimal")}
+    cells = load(data, options := TableOptions.of(**earlier | dict(reading)))
     theirs = Names(cells.columns)
     # New rows have new identifiers, and those have no arcs.
     nodes = [
@@ -69,10 +71,9 @@ def in_states_of(table: Table, data: Data, reading: Mapping[str, Any]) -> pd.Dat
     return pd.DataFrame(frame, index=cells.index)
 
 
-def encode_like(
-    table: Table, earlier: Mapping[str, Any], data: Data, given: Mapping[str, Any]
-) -> Table:
-    """Read as the table was under its `earlier` options, but for the options that are given."""
+def encode_like(table: Schema, data: Data, given: Mapping[str, Any]) -> Table:
+    """Read as the table was, but for the options that are given."""
+    earlier = table.options
     cells = load(data, TableOptions.of(**given))
     theirs, ours = Names(cells.columns), Names([*table.left_out, *table.names])
     nodes = [node for node, name in enumerate(table.names) if theirs.find(name) is not None]

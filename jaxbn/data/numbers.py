@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from jaxtyping import Bool, Float64
 
-from jaxbn.data.reading.cells import CellArray
+from jaxbn.data.readers.cells import CellArray
 
 Numbers = Float64[np.ndarray, "cell"]
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from jaxbn.data.ranges import cut_from, position_of
-from jaxbn.data.table import Cut
+from jaxbn.data.schema import Cut
 from jaxbn.errors import InputError, as_list, check_flag, check_number, check_whole, unknown
 
 MISSING_CHOICES = ("em", "drop", "state", "error")

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxbn.data.amounts import NUMBER, Amounts
 from jaxbn.data.columns import Column, smallest_codes
-from jaxbn.data.table import Cut
+from jaxbn.data.schema import Cut
 from jaxbn.data.times import time_of, time_text
 from jaxbn.errors import InputError
 

@@ -1,51 +1,33 @@
 """A table as the engine sees it: integer codes, with names kept at the edge."""
 
 import hashlib
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from jaxtyping import Bool, Float64, Int64, Integer, Real
 
-from jaxbn.data.names import Names
-
-Edge: TypeAlias = tuple[Hashable, Hashable]  # (parent, child)
-Cut: TypeAlias = float | str  # a number, or a date or time of day as ISO 8601 writes it
+from jaxbn.data.schema import Schema
 
 # The counts that a row of the mean sampling weight gets, and the most that a table may have.
 _COUNTS_PER_ROW, _MOST_COUNTS = 256, 2**30
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
-    names: Sequence[Hashable]
-    labels: Sequence[Sequence[Hashable]]  # for each column, the state that each code stands for
+class Table(Schema):
+    """The rows of a schema. Each cell is the code of its state."""
+
     codes: Integer[np.ndarray, "node row"]
     weights: Integer[np.ndarray, "row"] | None = None  # how many times each row counts
     masks: Bool[np.ndarray, "node row"] | None = None  # the rows that count for each child
     gaps: Bool[np.ndarray, "node row"] | None = None  # the missing cells, whose code is 0
-    isolated: Mapping[Hashable, str] = field(default_factory=dict)  # "identifier", and the like
-    cut_points: Mapping[Hashable, Sequence[Cut]] = field(default_factory=dict)
-    left_out: Mapping[Hashable, str] = field(default_factory=dict)  # other columns, and why
-    # For each column, the values that were found to mark a missing cell.
-    markers: Mapping[Hashable, Sequence[Hashable]] = field(default_factory=dict)
-    day_first: Mapping[Hashable, bool] = field(default_factory=dict)  # of dates such as 01/02/2021
     # How much of a row each row is worth. All together, that is the effective sample size.
     sampling_weights: Float64[np.ndarray, "row"] | None = None
 
     @property
-    def nodes(self) -> int:
-        return len(self.names)
-
-    @property
     def rows(self) -> int:
         return self.codes.shape[1]
-
-    @cached_property
-    def states(self) -> Int64[np.ndarray, "node"]:
-        return np.array([len(labels) for labels in self.labels], np.int64)
 
     @cached_property
     def repeats(self) -> Int64[np.ndarray, "row"]:
@@ -84,15 +66,6 @@ class Table:
         else:
             counts = np.array([self.row_weights[mask].sum() for mask in self.masks])
         return counts if self.sampling_weights is None else counts * self.weight_unit
-
-    @cached_property
-    def is_informative(self) -> Bool[np.ndarray, "node"]:
-        return (self.states > 1) & [name not in self.isolated for name in self.names]
-
-    @property
-    def joinable(self) -> Bool[np.ndarray, "node node"]:
-        """The pairs of different columns that are both informative."""
-        return np.outer(self.is_informative, self.is_informative) & ~np.eye(self.nodes, dtype=bool)
 
     def with_rows(self, rows: Integer[np.ndarray, "kept"], weights: Any = None) -> "Table":
         """These rows, which may repeat. `weights` says anew how many times each counts."""
@@ -149,14 +122,3 @@ class Table:
             if part is not None:
                 digest.update(np.ascontiguousarray(part).data)
         return digest.hexdigest()
-
-    def adjacency(self, edges: Iterable[Edge]) -> Bool[np.ndarray, "node node"]:
-        names, graph = Names(self.names), np.zeros((self.nodes, self.nodes), bool)
-        for parent, child in edges:
-            graph[names.place(parent), names.place(child)] = True
-        return graph
-
-    def edges(self, graph: Bool[np.ndarray, "parent child"]) -> list[Edge]:
-        """The arcs by name, in the order of the parents' columns and then the children's."""
-        arcs = (divmod(place, graph.shape[1]) for place in np.flatnonzero(graph).tolist())
-        return [(self.names[u], self.names[v]) for u, v in arcs]

@@ -17,7 +17,7 @@ from jaxbn.data.cut_points import as_cut, plainest_between
 from jaxbn.data.numbers import Numbers
 from jaxbn.data.ranges import position_of
 from jaxbn.data.samples import sample_of, some_columns
-from jaxbn.data.table import Cut
+from jaxbn.data.schema import Cut
 
 # Up to each place along a column: the weight of all rows, and then that of each state's rows.
 Totals: TypeAlias = Real[np.ndarray, "*place part"]

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from jaxtyping import Bool
 
 from jaxbn.data.numbers import Numbers
-from jaxbn.data.reading.cells import CellArray
+from jaxbn.data.readers.cells import CellArray
 from jaxbn.errors import InputError
 
 DATE, TIME_OF_DAY = "date", "time of day"

@@ -14,7 +14,7 @@ from jaxbn.data.limits import MOST_ROWS
 from jaxbn.data.names import Names
 from jaxbn.data.numbers import Numbers, as_numbers
 from jaxbn.data.options import TableOptions, is_name
-from jaxbn.data.reading.cells import Cells
+from jaxbn.data.readers.cells import Cells
 from jaxbn.errors import InputError
 
 _COUNT_NAME = re.compile(r"(?i)[\W_]*(n|counts?|cnt|freq|frequency|fweight)[\W_]*")

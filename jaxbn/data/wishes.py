@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from jaxbn.data.markers import Markers
 from jaxbn.data.names import Names
 from jaxbn.data.options import DEFAULT_BINS, OTHER_COLUMNS, TableOptions
-from jaxbn.data.reading.cells import Cells
-from jaxbn.data.table import Cut
+from jaxbn.data.readers.cells import Cells
+from jaxbn.data.schema import Cut
 
 
 class Wishes(NamedTuple):

@@ -1,1 +1,1 @@
-"""Results out: equivalence classes, metrics and fitted models."""
+"""DAGs, equivalence classes, constraints and metrics."""

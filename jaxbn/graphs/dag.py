@@ -3,7 +3,7 @@
 import graphlib
 from collections.abc import Hashable, Iterable
 
-from jaxbn.data.table import Edge
+from jaxbn.data.schema import Edge
 from jaxbn.errors import InputError
 
 

@@ -6,7 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from jaxtyping import Bool
 
-from jaxbn.data.table import Edge, Table
+from jaxbn.data.schema import Edge, Schema
+from jaxbn.data.table import Table
 from jaxbn.graphs.dag import parents_in_order
 
 Pairs: TypeAlias = Bool[np.ndarray, "node node"]
@@ -34,7 +35,7 @@ def class_marks(edges: Iterable[Edge], undirected: Container[Edge]) -> frozenset
     return frozenset(frozenset(arc) if arc in undirected else arc for arc in edges)
 
 
-def reversible_arcs(table: Table, graph: Pairs, one_way: Pairs) -> Pairs:
+def reversible_arcs(table: Schema, graph: Pairs, one_way: Pairs) -> Pairs:
     """The arcs that point the other way in some DAG that fits the data as well, and reverses no
     arc in `one_way`. An arc is also fixed if some row has exactly one of its ends set by hand
     (Hauser and Bühlmann, 2012).
@@ -42,7 +43,7 @@ def reversible_arcs(table: Table, graph: Pairs, one_way: Pairs) -> Pairs:
     graph = graph[: table.nodes, : table.nodes]
     compelled = table.adjacency(compelled_arcs(table.edges(graph)))
     directed = compelled | graph & one_way
-    if table.masks is not None:
+    if isinstance(table, Table) and table.masks is not None:
         for tail, head in np.argwhere(graph & ~directed).tolist():
             directed[tail, head] = (table.masks[tail] != table.masks[head]).any()
     if not (changed := (directed != compelled).any()):

@@ -1,13 +1,13 @@
 """A graph by names, as files and pictures hold it."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from jaxbn.data.names import Names
-from jaxbn.data.table import Edge
+from jaxbn.data.schema import Edge
 from jaxbn.errors import InputError, as_list, listed, repeated
 from jaxbn.graphs.dag import check_acyclic
 
@@ -123,7 +123,10 @@ def _ends(edges: Iterable[Edge]) -> list[Hashable]:
 
 
 def arcs_in(graph: Any) -> list[Edge]:
-    return list(map(_arc, as_list("arcs", list(graph.edges) if hasattr(graph, "edges") else graph)))
+    """Of anything with `edges`, or of a list of arcs."""
+    arcs = getattr(graph, "edges", graph)
+    is_view = isinstance(arcs, Mapping) and isinstance(arcs, Set)  # as NetworkX gives them
+    return list(map(_arc, as_list("arcs", list(arcs) if is_view else arcs)))
 
 
 def _arc(given: Any) -> Edge:

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from jaxbn.data.table import Edge
+from jaxbn.data.schema import Edge
 from jaxbn.graphs.equivalence import class_marks, compelled_arcs
+from jaxbn.graphs.graph import arcs_in
 
 
 class HasEdges(Protocol):
@@ -30,7 +31,7 @@ class Comparison:
 
 def compare(learned: HasEdges | Iterable[Edge], truth: HasEdges | Iterable[Edge]) -> Comparison:
     """Each DAG is a list of (parent, child) pairs, a result or a network. Two empty ones agree."""
-    ours, theirs = _arcs(learned), _arcs(truth)
+    ours, theirs = set(arcs_in(learned)), set(arcs_in(truth))
     marks, true_marks = _marks(ours, "the learned arcs"), _marks(theirs, "the true arcs")
     correct = len(ours & theirs)
     reverse = sum((child, parent) in theirs for parent, child in ours)
@@ -58,11 +59,6 @@ def compare(learned: HasEdges | Iterable[Edge], truth: HasEdges | Iterable[Edge]
 def _lenient_f1(right: float, wrong: int) -> float:
     """Precision is right / (right + extra) and recall right / (right + missing)."""
     return 2 * right / (2 * right + wrong) if right or wrong else 1.0
-
-
-def _arcs(graph: HasEdges | Iterable[Edge]) -> set[Edge]:
-    edges = graph.edges if hasattr(graph, "edges") else graph
-    return {(parent, child) for parent, child in edges}
 
 
 def _marks(arcs: set[Edge], what: str) -> frozenset[object]:

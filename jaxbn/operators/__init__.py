@@ -1,13 +1,5 @@
 """The operators that genetic methods are composed of. Any callable of the same form will do."""
 
-from jaxbn.operators.adaptive import (
-    AdaptiveMutation,
-    CommonArcMutation,
-    EliteGuidedMutation,
-    Mutated,
-    Situation,
-    StructureMutation,
-)
 from jaxbn.operators.crossover import (
     BlanketCrossover,
     Crossover,
@@ -16,9 +8,25 @@ from jaxbn.operators.crossover import (
     SupportCrossover,
     UniformCrossover,
 )
-from jaxbn.operators.mutation import Mutation, OneLocusMutation, PerLocusMutation
+from jaxbn.operators.mutation import (
+    AdaptiveMutation,
+    CommonArcMutation,
+    EliteGuidedMutation,
+    Mutated,
+    Mutation,
+    OneLocusMutation,
+    PerLocusMutation,
+    Situation,
+    StructureMutation,
+)
 from jaxbn.operators.rates import AdaptiveRate, CloudRate, LinearRate
-from jaxbn.operators.repair import CoreDeletion, FlipDeleteRestore, OrderRepair, RandomDeletion
+from jaxbn.operators.repair.arcs import Arcs, Fate, Repair
+from jaxbn.operators.repair.settings import (
+    CoreDeletion,
+    FlipDeleteRestore,
+    OrderRepair,
+    RandomDeletion,
+)
 from jaxbn.operators.schedule import Schedule
 from jaxbn.operators.seeding import MIGuidedSeeding, RandomSeeding, Seeding, SparseSeeding
 from jaxbn.operators.selection import (
@@ -29,11 +37,9 @@ from jaxbn.operators.selection import (
     Tournament,
     Truncation,
 )
-from jaxbn.search.repair.arcs import Arcs, Fate
-from jaxbn.search.repair.cyclic import Repair
-from jaxbn_kernels.genotypes import Genome
-from jaxbn_kernels.rates import Standing
-from jaxbn_kernels.selection import Mating, Population, Survivors
+from jaxbn_kernels.operators.genotypes import Genome
+from jaxbn_kernels.operators.rates import Standing
+from jaxbn_kernels.operators.selection import Mating, Population, Survivors
 
 __all__ = [
     "AdaptiveMutation",

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from jaxbn.errors import check_number
-from jaxbn_kernels.crossover import (
+from jaxbn_kernels._runtime.draws import split
+from jaxbn_kernels.operators.crossover import (
     parent_set_crossover,
     rare_arc_crossover,
     support_crossover,
     uniform_crossover,
 )
-from jaxbn_kernels.draws import split
-from jaxbn_kernels.genotypes import Genome
-from jaxbn_kernels.selection import Mating
-from jaxbn_kernels.structure import learn_blankets
+from jaxbn_kernels.operators.genotypes import Genome
+from jaxbn_kernels.operators.selection import Mating
+from jaxbn_kernels.operators.structure import learn_blankets
 from jaxbn_kernels.types import Graphs, RandomKey
 
 Crossover: TypeAlias = Callable[[RandomKey, Graphs, Mating, Genome], Graphs]

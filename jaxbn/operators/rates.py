@@ -7,7 +7,7 @@ from typing import TypeAlias
 from jaxtyping import Array, Float64
 
 from jaxbn.errors import check_number
-from jaxbn_kernels.rates import Standing, cloud_rates, linear_rates
+from jaxbn_kernels.operators.rates import Standing, cloud_rates, linear_rates
 from jaxbn_kernels.types import RandomKey
 
 Chances: TypeAlias = Float64[Array, "decision"]

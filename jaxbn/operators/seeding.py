@@ -7,8 +7,8 @@ from typing import TypeAlias
 import numpy as np
 
 from jaxbn.errors import check_number
-from jaxbn_kernels.genotypes import Genome, mi_guided_start, ordered_start
-from jaxbn_kernels.spreading import to_device
+from jaxbn_kernels._runtime.spreading import to_device
+from jaxbn_kernels.operators.genotypes import Genome, mi_guided_start, ordered_start
 from jaxbn_kernels.types import Graphs, RandomKey
 
 Seeding: TypeAlias = Callable[[RandomKey, Genome, int], Graphs]

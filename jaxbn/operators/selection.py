@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from jaxbn.errors import InputError, check_number, check_whole
-from jaxbn_kernels.crowding import copy_better_neighbours, limited_tournament
-from jaxbn_kernels.draws import split
-from jaxbn_kernels.genotypes import Genome
-from jaxbn_kernels.selection import (
+from jaxbn_kernels._runtime.draws import split
+from jaxbn_kernels.operators.crowding import copy_better_neighbours, limited_tournament
+from jaxbn_kernels.operators.genotypes import Genome
+from jaxbn_kernels.operators.selection import (
     Population,
     Survivors,
     age_cull,

@@ -1,1 +1,1 @@
-"""What every population method shares: the loop, constraints and repair."""
+"""The search loop, and a folder for each family of methods."""

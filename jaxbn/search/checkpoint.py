@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from jaxbn._runtime.files import check_output
+from jaxbn._runtime.version import __version__
 from jaxbn.data.table import Table
 from jaxbn.errors import InputError, check_number, warn
-from jaxbn.files import check_output
-from jaxbn.formats import checkpoint_file
-from jaxbn.scoring.imputer import ready_to_fill
-from jaxbn.version import __version__
+from jaxbn.models.imputer import ready_to_fill
+from jaxbn.search import checkpoint_file
 
 SECONDS_BETWEEN = 60.0
 

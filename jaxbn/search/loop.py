@@ -1,25 +1,25 @@
-"""The one loop that drives every population method."""
+"""The one loop that drives every method."""
 
 import math
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from jaxtyping import Bool
-from tqdm import tqdm
 
-from jaxbn.data.table import Edge, Table
+from jaxbn._runtime.clock import Clock, OutOfTime
+from jaxbn._runtime.progress import progress_bar
+from jaxbn._runtime.signals import deferred_interrupt, deferred_termination
+from jaxbn.data.schema import Edge
+from jaxbn.data.table import Table
 from jaxbn.search.checkpoint import Checkpoint
-from jaxbn.search.clock import Clock, OutOfTime
-from jaxbn.search.interrupt import deferred_interrupt, deferred_termination
-from jaxbn.search.method import Method, Proof, Report, Resumable, ShowPopulation
+from jaxbn.search.method import Method, Proof, Report, ShowPopulation
 from jaxbn.search.problem import Problem
-from jaxbn.search.runners_up import RunnersUp
-from jaxbn_kernels.draws import key_for
+from jaxbn.search.runners_up import Alternative, RunnersUp
+from jaxbn_kernels._runtime.draws import key_for
 
 
 @dataclass(frozen=True)
@@ -59,15 +59,22 @@ class Outcome(NamedTuple):
     last_population: ShowPopulation | None  # if its graphs were not offered as runners-up
     state: Any  # the method's, after its last generation
 
+    def best_classes(self, problem: Problem) -> list[Alternative]:
+        """The equivalence class of the graph, and then the best of the others that were met."""
+        if self.last_population:
+            self.runners_up.offer_population(self.last_population(), problem)
+        self.runners_up.offer_reversals(self.graph, self.score, problem)
+        return self.runners_up.classes((self.score, self.graph.view), problem)
+
 
 @dataclass
 class _Trail:
     """What the loop keeps of the generations so far."""
 
     best_graph: Bool[Any, "node node"]
+    runners_up: RunnersUp
     best_score: float = -math.inf
     history: list[dict[str, float]] = field(default_factory=list)
-    runners_up: RunnersUp = field(default_factory=RunnersUp)
 
     def note(self, report: Report, seconds: float) -> None:
         if report.best_score > self.best_score or not self.history:
@@ -96,10 +103,18 @@ def search(
     callback: Callback | None = None,
     progress: bool | None = False,
     checkpoint: Checkpoint | None = None,
+    runners_up: int = 0,
 ) -> Outcome:
-    """Run until the method, the clock or the callback says stop, or a signal comes."""
+    """Run until the method, the clock or the callback says stop, or a signal comes.
+
+    `runners_up` is how many other graphs to keep beside the best.
+    """
     clock, saved = problem.clock, checkpoint.saved if checkpoint else None
-    trail = _resumed(saved, clock) if saved else _Trail(problem.start)
+    trail = (
+        _resumed(saved, clock, runners_up)
+        if saved
+        else _Trail(problem.constraints.start, RunnersUp(runners_up))
+    )
     # A generation that is cut short leaves the path of an uninterrupted run, so is never saved.
     stop = checkpoint.stop if checkpoint else clock.interrupt
     bar = progress_bar(progress, desc=method.name, total=method.generations, unit="gen")
@@ -127,17 +142,17 @@ def search(
             reason = next((name for name, holds in reasons.items() if holds), None)
             is_whole = is_new and not clock.interrupt.is_set()
             if checkpoint and is_whole and checkpoint.is_due(reason):
-                _save(checkpoint, trail, cast(Resumable, method).snapshot(state), clock)
+                _save(checkpoint, trail, method.snapshot(state), clock)
             if reason:
-                trail.runners_up.offer(report.nearby())
+                trail.runners_up.offer(report.nearby() if runners_up else ())
                 last = None if report.met else report.population
                 break
         else:
             reason = "no_candidate_arcs"
     if not trail.history:
         with problem.device.active():
-            score = problem.scorer.graph(problem.start)
-        trail.note(Report(problem.start, score, 1, lambda: problem.start[None], {}), clock.seconds)
+            score = problem.scores.graph(problem.constraints.start)
+        trail.note(Report.of_graph(problem.constraints.start, score), clock.seconds)
     cut_short = "time_limit" if clock.is_up() and not clock.interrupt.is_set() else "interrupted"
     graph = np.asarray(trail.best_graph)[: problem.table.nodes, : problem.table.nodes]
     ending = reason or cut_short, proof, trail.runners_up, last, state
@@ -149,19 +164,11 @@ def _save(checkpoint: Checkpoint, trail: _Trail, state: dict[str, Any], clock: C
     checkpoint.save(trail=kept, state=state, seconds=clock.seconds, compiling=clock.compiling)
 
 
-def _resumed(saved: dict[str, Any], clock: Clock) -> _Trail:
+def _resumed(saved: dict[str, Any], clock: Clock, runners_up: int) -> _Trail:
     clock.resume(saved["seconds"], saved["compiling"])
-    return _Trail(**saved["trail"] | {"runners_up": RunnersUp(saved["trail"]["runners_up"])})
-
-
-class _Bar(tqdm):  # type: ignore[type-arg]
-    # tqdm's own lock is a semaphore of the system, which a process that ends at once would leak.
-    _lock = threading.RLock()
-
-
-def progress_bar(progress: bool | None, **options: Any) -> Any:
-    """With None, it shows only on a terminal."""
-    return _Bar(leave=False, disable=None if progress is None else not progress, **options)
+    return _Trail(
+        **saved["trail"] | {"runners_up": RunnersUp(runners_up, saved["trail"]["runners_up"])}
+    )
 
 
 def _generations(
@@ -176,7 +183,7 @@ def _generations(
             if number > first:
                 outcome = method.step(key_for(seed, number), state, problem)
             elif saved:
-                outcome = cast(Resumable, method).restore(saved["state"], problem)
+                outcome = method.restore(saved["state"], problem)
             elif (outcome := method.init(key_for(seed, 0), problem)) is None:
                 return
         state, report = outcome

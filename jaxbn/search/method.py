@@ -1,9 +1,9 @@
 """What a method is, as the loop sees it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
-import jax
 import numpy as np
 from jaxtyping import Bool
 
@@ -39,43 +39,68 @@ class Report(NamedTuple):
     met: Iterable[Met] = ()  # graphs beside the best, if their scores are at hand
     nearby: Callable[[], Iterable[Met]] = tuple  # more of them, asked for only at the end
 
+    @classmethod
+    def of_graph(
+        cls,
+        graph: Bool[np.ndarray, "node node"],
+        score: float,
+        evaluations: int = 1,
+        converged: bool = False,
+    ) -> "Report":
+        """For a method that holds one graph. The loop keeps a copy if it is the best so far."""
+        graph = graph.copy()
+        return cls(graph, score, evaluations, lambda: graph[None], {}, converged)
 
-@runtime_checkable
-class Method(Protocol):
-    """A method holds settings only. All that changes in a run is in the state it returns."""
+
+class Method(ABC):
+    """A search method. To add one, write a frozen dataclass with a `name`, `init` and `step`.
+
+    The dataclass holds settings only. All that changes during a run is in the state that `init`
+    and `step` return, which can be any object.
+    """
 
     name: ClassVar[str]
-    default_score: ClassVar[str]
-    default_max_parents: ClassVar[int | None]
-    refuses: ClassVar[tuple[str, ...]]  # the arguments of `learn` that it cannot obey
+    default_score: ClassVar[str] = "bic"
+    default_max_parents: ClassVar[int | None] = None
+    refuses: ClassVar[tuple[str, ...]] = ()  # the arguments of `learn` that it cannot obey
 
     @property
-    def population(self) -> int | None: ...
+    def population(self) -> int | None:
+        """How many graphs it scores at once. A subclass may make this a setting."""
+        return 1
 
     @property
-    def generations(self) -> int | None: ...
+    def generations(self) -> int | None:
+        """The most calls of `step`, or None for no limit. A subclass may make this a setting."""
+        return None
 
+    @abstractmethod
     def init(self, key: RandomKey, problem: Problem) -> tuple[Any, Report] | None:
-        """Generation 0, or None if there is nothing to search."""
+        """Make generation 0, and return its state and report, or None if there is no choice."""
 
-    def step(self, key: RandomKey, state: Any, problem: Problem) -> tuple[Any, Report]: ...
+    @abstractmethod
+    def step(self, key: RandomKey, state: Any, problem: Problem) -> tuple[Any, Report]:
+        """Make the next generation, and return its state and report."""
 
-
-class Resumable(Protocol):
-    """A method whose state a checkpoint can hold."""
+    def sized_for(self, nodes: int) -> Self:
+        """Return the settings, with any that depend on the number of columns filled in."""
+        return self
 
     @property
-    def is_resumable(self) -> bool: ...
+    def is_resumable(self) -> bool:
+        """Whether it has `snapshot` and `restore`, and so takes a checkpoint."""
+        return False
 
     def snapshot(self, state: Any) -> dict[str, Any]:
-        """Plain data, named tuples and arrays. Its names are part of the checkpoint's format."""
+        """Return the state as plain data, named tuples and arrays.
+
+        The names in it are part of the checkpoint's format.
+        """
+        raise NotImplementedError
 
     def restore(self, snapshot: dict[str, Any], problem: Problem) -> tuple[Any, Report]:
-        """The snapshot's named tuples have become dicts, and its arrays are on the host."""
-
-
-def can_resume(method: Method) -> bool:
-    return getattr(method, "is_resumable", False)
+        """Undo `snapshot`. Its named tuples have become dicts, and its arrays are on the host."""
+        raise NotImplementedError
 
 
 def diversity(moments: tuple[Any, Any], graphs: int) -> dict[str, float]:
@@ -85,15 +110,3 @@ def diversity(moments: tuple[Any, Any], graphs: int) -> dict[str, float]:
     """
     (arcs, squares), pairs = moments, graphs * (graphs - 1) / 2
     return {"diversity": (graphs * int(arcs) - int(squares)) / pairs if pairs else 0.0}
-
-
-def host_generator(key: RandomKey) -> np.random.Generator:
-    """For the draws that a generation makes on the host."""
-    return np.random.default_rng(np.asarray(jax.random.key_data(key)))
-
-
-def generator_at(state: Mapping[str, Any]) -> np.random.Generator:
-    """One that goes on from another's `bit_generator.state`."""
-    rng = np.random.default_rng()
-    rng.bit_generator.state = state
-    return rng

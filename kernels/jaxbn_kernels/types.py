@@ -1,6 +1,6 @@
 """The array shapes that every kernel speaks of."""
 
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from jaxtyping import Array, Bool, Float, Float64, Int, Int32, Key, UInt32
 
@@ -24,3 +24,12 @@ Count: TypeAlias = int | Int[Array, ""]
 
 # Indexing options for the inner loops, whose indices are in range by construction.
 TRUSTED: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
+
+
+@runtime_checkable
+class FamilyKernel(Protocol):
+    """A pytree that scores the wanted families, and gives 0 for the rest."""
+
+    def __call__(
+        self, families: Families, wanted: Bool[Array, "family"], scratch_bytes: int
+    ) -> Float64[Array, "family"]: ...

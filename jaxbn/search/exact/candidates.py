@@ -7,8 +7,7 @@ import numpy as np
 from jaxtyping import Bool, Float64, Int32, Int64
 
 from jaxbn.errors import InputError
-from jaxbn.scoring.extender import Extender
-from jaxbn.scoring.members import Members, distinct_families, members_of, stacked, trimmed
+from jaxbn.graphs.families import Members, distinct_families, members_of, stacked, trimmed
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.types import NOBODY
 
@@ -30,7 +29,10 @@ class _Level(NamedTuple):
 
 
 def check_size(problem: Problem) -> None:
-    choices, room = problem.optional.sum(0), problem.most_parents - problem.fewest_parents
+    choices, room = (
+        problem.constraints.optional.sum(0),
+        problem.constraints.most_parents - problem.constraints.fewest_parents,
+    )
     families = 0
     for choice, most in zip(choices.tolist(), room.tolist(), strict=True):
         for size in range(min(most, choice) + 1):
@@ -43,35 +45,38 @@ def check_size(problem: Problem) -> None:
 
 class Enumerator:
     def __init__(self, problem: Problem) -> None:
-        self._problem, members = problem, members_of(problem.required)
-        self._extender = Extender(problem.scorer, problem.scorer.score, problem.optional)
-        self.simplest = Scored(members, problem.scorer.families(members))
+        self._problem, members = problem, members_of(problem.constraints.required)
+        self._extender = problem.scores.extender(problem.constraints.optional)
+        self._upper_bound = problem.scores.upper_bound
+        self.simplest = Scored(members, problem.scores.families(members))
 
-    def ceilings(self) -> Values:
+    def upper_bounds(self) -> Values:
         """For each node, a score that none of its families passes."""
-        return np.maximum(self.simplest.scores, self._ceiling(self.simplest.members))
+        return np.maximum(self.simplest.scores, self._upper_bound(self.simplest.members))
 
     def __call__(self, child: int) -> Scored:
         """Size by size. A set is scored only if all its subsets leave room for a better one."""
         problem = self._problem
         kept = [Scored(*(part[child : child + 1] for part in self.simplest))]
         level = _Level(np.zeros((1, 0), np.int32), kept[0].scores)
-        room = int(problem.most_parents[child] - problem.fewest_parents[child])
+        room = int(
+            problem.constraints.most_parents[child] - problem.constraints.fewest_parents[child]
+        )
         for size in range(1, room + 1):
             parents, scores = self._grown(child, level, is_last=size == room)
             best = self._best_subsets(parents, level)
             members = self._families(child, parents)
             kept.append(Scored(members[scores > best], scores[scores > best]))
             best = np.maximum(best, scores)
-            is_open = self._ceiling(members) > best
+            is_open = self._upper_bound(members) > best
             if len((level := _Level(parents[is_open], best[is_open])).best) == 0:
                 break
         return joined(kept)
 
     def _grown(self, child: int, level: _Level, is_last: bool) -> tuple[Members, Values]:
         """Each set with one later parent, unless neither that nor a superset can be of use."""
-        choices, found = np.flatnonzero(self._problem.optional[:, child]), []
-        at_once = 1 + self._problem.scorer.at_once // (1 + len(choices))
+        choices, found = np.flatnonzero(self._problem.constraints.optional[:, child]), []
+        at_once = 1 + self._problem.scores.at_once // (1 + len(choices))
         for start in range(0, len(level.best), at_once):
             self._problem.clock.check()
             sets, best = (part[start : start + at_once] for part in level)
@@ -80,7 +85,7 @@ class Enumerator:
             parents = np.column_stack([sets[family], choices[place].astype(np.int32)])
             useful = scores > best[family]
             if not is_last:
-                useful |= self._ceiling(self._families(child, parents)) > best[family]
+                useful |= self._upper_bound(self._families(child, parents)) > best[family]
             found.append((parents[useful], scores[useful]))
         sets, scores = map(np.concatenate, zip(*found, strict=True))
         return sets, scores
@@ -102,13 +107,6 @@ class Enumerator:
         members = np.column_stack([given.repeat(len(parents), axis=0), parents])
         members[:, 1:].sort(axis=1)
         return members
-
-    def _ceiling(self, members: Members) -> Values:
-        """For the families with further parents, each of which has two states or more."""
-        problem = self._problem
-        return problem.score.ceiling(
-            problem.table, members[:, 0], 2 * self._extender.cells(members[:, 1:])
-        )
 
 
 def joined(parts: list[Scored]) -> Scored:

@@ -12,9 +12,9 @@ import numpy as np
 from jaxtyping import Bool, Float64, Int32
 from scipy.sparse.csgraph import shortest_path
 
-from jaxbn.graphs.knots import knot_labels
-from jaxbn.scoring.members import Members, arcs_of
-from jaxbn.search.clock import Clock
+from jaxbn._runtime.clock import Clock
+from jaxbn.graphs.components import component_labels
+from jaxbn.graphs.families import Members, arcs_of
 from jaxbn.search.exact.highs import Program, Row
 
 Cluster: TypeAlias = frozenset[int]
@@ -87,13 +87,15 @@ def crowded_clusters(support: Support) -> set[Cluster]:
 
 
 def cycles(graph: Bool[np.ndarray, "node node"]) -> set[Cluster]:
-    """Each knot, and a shortest cycle through each of its nodes."""
+    """Each component, and a shortest cycle through each of its nodes."""
     if not graph.any():
         return set()
     tail, head = np.nonzero(graph)
-    knot = knot_labels(tail, head, len(graph))
-    tangled = np.flatnonzero(np.bincount(knot)[knot] > 1)
-    found = {frozenset(np.flatnonzero(knot == label).tolist()) for label in set(knot[tangled])}
+    component = component_labels(tail, head, len(graph))
+    tangled = np.flatnonzero(np.bincount(component)[component] > 1)
+    found = {
+        frozenset(np.flatnonzero(component == label).tolist()) for label in set(component[tangled])
+    }
     paths = shortest_path(np.ascontiguousarray(graph), indices=tangled, return_predecessors=True)
     for node, distance, before in zip(tangled.tolist(), *paths, strict=True):
         cycle = [int(np.where(graph[:, node], distance, np.inf).argmin())]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float64, Int64
 
-from jaxbn.scoring.members import graph_of
-from jaxbn.search.clock import Clock
+from jaxbn._runtime.clock import Clock
+from jaxbn.graphs.families import graph_of
 from jaxbn.search.exact import clusters
 from jaxbn.search.exact.candidates import Scored, best_within
 from jaxbn.search.exact.clusters import Cluster

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float64, Integer
 
-from jaxbn.search.clock import Clock
+from jaxbn._runtime.clock import Clock
 
 Values = Float64[np.ndarray, "column"]
 Columns = Integer[np.ndarray, "entry"]

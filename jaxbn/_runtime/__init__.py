@@ -1,0 +1,1 @@
+"""The machine that a run is on: devices, the clock, signals, files and compiled programs."""

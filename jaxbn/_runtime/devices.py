@@ -1,0 +1,165 @@
+"""Choosing the devices that a run uses."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import jax
+import pyarrow
+from jax._src import xla_bridge  # each public way to ask whether JAX has started would start it
+from jax.sharding import Mesh
+
+from jaxbn._runtime.process import is_short
+from jaxbn.errors import InputError, warn
+from jaxbn_kernels._runtime.spreading import AXIS
+
+MOST_CORES = 16
+_DEVICE_FILES = Path("/dev")
+
+_jax_ran_at_fork = _jax_is_inherited = False
+
+
+@dataclass(frozen=True)
+class Device:
+    """One of JAX's devices, or several of a kind that share a run."""
+
+    handles: tuple[Any, ...]
+    chunk_divisor: int = 1  # chunks are so many times smaller than the device would allow
+    searches: int = 1  # that use it side by side
+    is_for_short_run: bool = False  # compiling less then matters more than running fast
+
+    @property
+    def is_cpu(self) -> bool:
+        return self.handles[0].platform == "cpu"
+
+    @property
+    def is_several(self) -> bool:
+        return len(self.handles) > 1
+
+    @cached_property
+    def cores(self) -> int:
+        """How many threads count. Arrow's figure obeys the affinity mask and OMP_NUM_THREADS."""
+        is_shared_out = self.is_cpu and not self.is_several
+        return max(1, min(pyarrow.cpu_count(), MOST_CORES) // self.searches) if is_shared_out else 1
+
+    @property
+    def name(self) -> str:
+        first, ids = self.handles[0], ",".join(str(handle.id) for handle in self.handles)
+        if self.is_cpu:
+            return f"cpu:{ids}" if self.is_several else "cpu"
+        return f"{first.platform}:{ids} ({first.device_kind})"
+
+    @cached_property
+    def scratch_bytes(self) -> int:
+        """Room for one chunk of work: a CPU wants it in cache, and a GPU wants few launches."""
+        if self.is_cpu:
+            return 2**20 // self.chunk_divisor
+        memory = min((own.memory_stats() or {}).get("bytes_limit", 2**34) for own in self.handles)
+        # A power of two, so that cards of about one size share compiled programs.
+        return min(2**29, 1 << (memory // 16).bit_length() - 1) // self.chunk_divisor
+
+    def at_once(self, searches: int) -> int:
+        """How many searches run side by side: one suits a CPU's cache, and a GPU wants them all."""
+        return 1 if self.is_cpu else searches
+
+    def lanes(self, items: int) -> int:
+        """How many of so many independent draws make one step."""
+        return 256 if self.is_cpu else max(256, 1 << items.bit_length())
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        """Run kernels here, in 64 bits, with no change to JAX's global settings."""
+        _check_not_forked()
+        mesh = jax.set_mesh(Mesh(self.handles, (AXIS,))) if self.is_several else nullcontext()
+        with mesh, jax.default_device(self.handles[0]), jax.enable_x64(True):
+            yield
+
+
+@contextmanager
+def advice_on_memory() -> Iterator[None]:
+    """Running out of memory, on any device, becomes a MemoryError that says what to do."""
+    try:
+        yield
+    except (MemoryError, ValueError, jax.errors.JaxRuntimeError) as error:
+        is_memory = re.search(r"RESOURCE_EXHAUSTED|[Oo]ut of memory", str(error))
+        if isinstance(error, InputError) or not (is_memory or isinstance(error, MemoryError)):
+            raise
+        raise MemoryError(
+            "out of memory. Use a smaller population, fewer columns or fewer rows. On a GPU, end "
+            "the other programs that hold it, or choose the device 'cpu'"
+        ) from error
+
+
+def choose_device(wish: str | None) -> Device:
+    """`wish` is "cpu", "gpu", "gpu:N", "gpu:N,M,...", "gpu:all", or None for JAX's default."""
+    if wish is None:
+        default = jax.default_device.value
+        handle = (
+            jax.local_devices(backend=default)[0] if isinstance(default, str | None) else default
+        )
+        if default is None and handle.platform == "cpu" and has_nvidia_card():
+            warn(
+                "this machine has an NVIDIA card, but JAX cannot use it: install jaxbn with its "
+                "`cuda` extra, or choose the device 'cpu' to silence this"
+            )
+        return Device((handle,), is_for_short_run=is_short())
+    kind, places = parse_device(wish)
+    try:
+        handles = jax.local_devices(backend=kind)
+    except RuntimeError:
+        handles = []
+    check_places(wish, places, len(handles))
+    chosen = [handles[place] for place in places] or handles
+    return Device(tuple(chosen), is_for_short_run=is_short())
+
+
+def parse_device(wish: str) -> tuple[str, list[int]]:
+    """The kind, and which ones of it: none for all."""
+    match = re.fullmatch(r"(cpu|gpu|cuda)(?::(all|\d+(?:,\d+)*))?", str(wish).lower())
+    if match is None:
+        raise InputError(
+            f"unknown device {wish!r}; choose 'cpu', 'gpu', 'gpu:N', 'gpu:N,M' or 'gpu:all'"
+        )
+    places = [] if match[2] == "all" else (match[2] or "0").split(",")
+    return match[1], sorted(set(map(int, places)))
+
+
+def check_places(wish: str, places: list[int], count: int) -> None:
+    if max(places, default=0) >= count:
+        advice = "" if count else "; a GPU needs an NVIDIA driver and jaxbn's `cuda` extra"
+        raise InputError(f"no device {wish!r}: JAX sees {count} of that kind{advice}")
+
+
+def has_nvidia_card() -> bool:
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return not hidden and (_DEVICE_FILES / "nvidiactl").exists()
+
+
+def _check_not_forked() -> None:
+    """A fork copies JAX's state but not its threads, so the child would wait for them for ever."""
+    if _jax_is_inherited:
+        raise RuntimeError(
+            "this process was forked from one that had used JAX, so JAX would hang here. Start "
+            "processes with 'spawn': multiprocessing.get_context('spawn').Pool(), or "
+            "ProcessPoolExecutor(mp_context=multiprocessing.get_context('spawn'))"
+        )
+
+
+def _before_fork() -> None:
+    global _jax_ran_at_fork
+    _jax_ran_at_fork = xla_bridge.backends_are_initialized()
+
+
+def _in_forked_child() -> None:
+    global _jax_is_inherited
+    _jax_is_inherited = _jax_ran_at_fork
+
+
+if sys.platform != "win32":
+    os.register_at_fork(before=_before_fork, after_in_child=_in_forked_child)

@@ -1,0 +1,61 @@
+"""A table's columns without its rows: their names, their states, and how cells become states."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from jaxtyping import Bool, Int64
+
+from jaxbn.data.names import Names
+
+Edge: TypeAlias = tuple[Hashable, Hashable]  # (parent, child)
+Cut: TypeAlias = float | str  # a number, or a date or time of day as ISO 8601 writes it
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """All that is needed to read further rows as a table was read. A result stores it."""
+
+    names: Sequence[Hashable]
+    labels: Sequence[Sequence[Hashable]]  # for each column, the state that each code stands for
+    _: KW_ONLY
+    isolated: Mapping[Hashable, str] = field(default_factory=dict)  # "identifier", and the like
+    cut_points: Mapping[Hashable, Sequence[Cut]] = field(default_factory=dict)
+    left_out: Mapping[Hashable, str] = field(default_factory=dict)  # other columns, and why
+    # For each column, the values that were found to mark a missing cell.
+    markers: Mapping[Hashable, Sequence[Hashable]] = field(default_factory=dict)
+    day_first: Mapping[Hashable, bool] = field(default_factory=dict)  # of dates such as 01/02/2021
+    options: Mapping[str, Any] = field(default_factory=dict)  # the user's, as a result records them
+
+    @property
+    def nodes(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def states(self) -> Int64[np.ndarray, "node"]:
+        return np.array([len(labels) for labels in self.labels], np.int64)
+
+    @cached_property
+    def is_informative(self) -> Bool[np.ndarray, "node"]:
+        return (self.states > 1) & [name not in self.isolated for name in self.names]
+
+    @property
+    def joinable(self) -> Bool[np.ndarray, "node node"]:
+        """The pairs of different columns that are both informative."""
+        return np.outer(self.is_informative, self.is_informative) & ~np.eye(self.nodes, dtype=bool)
+
+    def without_rows(self, **changes: Any) -> "Schema":
+        return Schema(**{own.name: getattr(self, own.name) for own in fields(Schema)} | changes)
+
+    def adjacency(self, edges: Iterable[Edge]) -> Bool[np.ndarray, "node node"]:
+        names, graph = Names(self.names), np.zeros((self.nodes, self.nodes), bool)
+        for parent, child in edges:
+            graph[names.place(parent), names.place(child)] = True
+        return graph
+
+    def edges(self, graph: Bool[np.ndarray, "parent child"]) -> list[Edge]:
+        """The arcs by name, in the order of the parents' columns and then the children's."""
+        arcs = (divmod(place, graph.shape[1]) for place in np.flatnonzero(graph).tolist())
+        return [(self.names[u], self.names[v]) for u, v in arcs]

@@ -1,0 +1,1 @@
+"""Networks to sample from: the bundled benchmarks, and random ones."""

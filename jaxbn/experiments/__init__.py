@@ -1,1 +1,0 @@
-"""Benchmark networks, sweeps over them, and reports on sweeps."""

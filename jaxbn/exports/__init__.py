@@ -1,1 +1,0 @@
-"""Results out: files, pictures and the report."""

@@ -1,0 +1,43 @@
+"""XMLBIF 0.3. pgmpy's writer can merge two states, and its reader ignores the kind of a node."""
+
+from xml.etree.ElementTree import Element, SubElement
+
+from jaxbn.errors import InputError
+from jaxbn.io.formats.declarations import Declarations, chances_in, other_kind
+from jaxbn.io.formats.xml_text import document, root_of
+from jaxbn.models.network import Network
+
+
+def write(network: Network) -> str:
+    root = Element("BIF", VERSION="0.3")
+    body = SubElement(root, "NETWORK")
+    SubElement(body, "NAME").text = network.name
+    for node, states in network.states.items():
+        variable = SubElement(body, "VARIABLE", TYPE="nature")
+        SubElement(variable, "NAME").text = node
+        for state in states:
+            SubElement(variable, "OUTCOME").text = state
+    for node, parents in network.parents.items():
+        definition = SubElement(body, "DEFINITION")
+        SubElement(definition, "FOR").text = node
+        for parent in parents:
+            SubElement(definition, "GIVEN").text = parent
+        SubElement(definition, "TABLE").text = " ".join(map(str, network.tables[node].flat))
+    return document(root)
+
+
+def read(text: str) -> Network:
+    if (body := root_of(text).find("NETWORK")) is None:
+        raise InputError("it is not valid XMLBIF, for it has no NETWORK")
+    declared = Declarations()
+    for variable in body.iterfind("VARIABLE"):
+        node, kind = variable.findtext("NAME", ""), variable.get("TYPE", "nature")
+        if kind.lower() not in ("nature", "chance", "discrete"):
+            raise other_kind(node, kind)
+        declared.add_node(node, [state.text or "" for state in variable.iterfind("OUTCOME")])
+    for definition in body.iterfind("DEFINITION"):
+        node = definition.findtext("FOR", "")
+        parents = [parent.text or "" for parent in definition.iterfind("GIVEN")]
+        chances = chances_in(node, definition.findtext("TABLE", "").split())
+        declared.add_table(node, parents, chances)
+    return declared.network(body.findtext("NAME"))

@@ -1,0 +1,63 @@
+"""Writing a result, a network or a graph to a file whose ending chooses the format."""
+
+import os
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxbn._runtime.files import check_output, write_whole
+from jaxbn.errors import InputError
+from jaxbn.graphs.graph import as_graph
+from jaxbn.io import result_file
+from jaxbn.io.overwriting import check_holds_no_table
+from jaxbn.io.registry import FORMATS, as_text, check_labels
+from jaxbn.models.network import Network
+from jaxbn.plots.drawing import plot
+from jaxbn.plots.figures import check_fonts, rendered
+from jaxbn.plots.report import report
+
+PICTURES = (".svg", ".png", ".pdf")
+OF_RESULTS = (result_file.ENDING, ".html")
+ENDINGS = (*OF_RESULTS, *FORMATS, *PICTURES)
+
+
+def check_destination(path: Path, sources: Iterable[object] = ()) -> None:
+    """Refuse a path that a graph cannot be saved under, or whose file must not be lost."""
+    check_output(path, ENDINGS, sources)
+    check_holds_no_table(path)
+
+
+def check_export(path: Path, states: Mapping[Hashable, Sequence[Hashable]]) -> None:
+    """Refuse now what could not be written once the graph is known."""
+    if (ending := path.suffix.lower()) in FORMATS:
+        check_labels(FORMATS[ending], states)
+    elif ending in PICTURES[1:]:
+        check_fonts(states)
+
+
+def save(source: Any, path: str | os.PathLike[str]) -> None:
+    """Write a result, a network or any other graph. Nothing is left half-written."""
+    path = Path(path).expanduser()
+    check_destination(path)
+    if path.suffix.lower() in PICTURES:
+        save_picture(source, path)
+    else:
+        write_whole(path, _content(source, path).encode())
+
+
+def save_picture(source: Any, path: Path, truth: Any = None) -> None:
+    check_export(path, dict.fromkeys(as_graph(source).nodes, ()))
+    write_whole(path, rendered(plot(source, truth), path.suffix.lower()))
+
+
+def _content(source: Any, path: Path) -> str:
+    ending, is_result = path.suffix.lower(), hasattr(source, "record")
+    if ending in OF_RESULTS:
+        if not is_result:
+            raise InputError(f"cannot write {path}: only the result of `learn` makes such a file")
+        return report(source) if ending == ".html" else result_file.as_json(source.record())
+    if FORMATS[ending].bad_state is None:
+        return as_text(FORMATS[ending], as_graph(source))
+    if not (is_result or isinstance(source, Network)):
+        raise InputError(f"cannot write {path}: a graph has no tables; `jaxbn.fit` gives it some")
+    return as_text(FORMATS[ending], source.network() if is_result else source)

@@ -1,1 +1,0 @@
-"""The methods: each a composition of operators, with its settings."""

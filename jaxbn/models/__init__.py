@@ -1,0 +1,1 @@
+"""Fitted networks: their parameters, samples and likelihoods."""

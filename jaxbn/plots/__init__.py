@@ -1,0 +1,1 @@
+"""Pictures of graphs and searches, and the HTML report."""

@@ -1,0 +1,227 @@
+"""The scores that are functions of a family's counts."""
+
+import math
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, TypeAlias
+
+import jax
+import numpy as np
+from jaxtyping import Array, Bool, Float
+
+from jaxbn._runtime.devices import Device
+from jaxbn.data.table import Table
+from jaxbn.errors import InputError, check_number
+from jaxbn.models.counts import counts_for
+from jaxbn.scores.discrete import terms
+from jaxbn.scores.discrete.local import CountedScores
+from jaxbn.scores.discrete.mixture import mixture_fit, rarity_price
+from jaxbn.scores.discrete.regret import factorised_fit, regret_quotient
+from jaxbn.scores.discrete.terms import Values
+from jaxbn.scores.local import Workload
+from jaxbn.scores.score import MOST_SETTING, Score
+from jaxbn_kernels.scores.counts import FamilyCounts
+from jaxbn_kernels.scores.family_score import Complexity, FamilyScore, Fit, SetFit
+from jaxbn_kernels.scores.fits import DirichletFit, Function, FunctionFit
+
+Arcs: TypeAlias = Bool[np.ndarray, "node node"]
+ScoreFunction: TypeAlias = Callable[[FamilyCounts], Float[Array, "family"]]
+
+FIRST_PARENT_COST, FURTHER_PARENT_COST = 1.5, 2.0
+_FEW_CELLS_LOG2 = 22  # a graph with so few is counted whole, which compiles in a tenth of the time
+
+
+@dataclass(frozen=True)
+class CountScore(Score):
+    """A family scores its fit to the counts, less its complexity and its prior."""
+
+    def prepare(self, table: Table, workload: Workload) -> CountedScores:
+        score = self._on_device(table, workload.constraints.required)
+        return CountedScores(table, workload, score, self._price(table))
+
+    def of_graph(self, table: Table, graph: Arcs, device: Device) -> float:
+        log_cells = np.log2(table.states) @ graph + np.log2(table.states)
+        is_small = np.logaddexp2.reduce(log_cells) < _FEW_CELLS_LOG2
+        score = self._on_device(table, graph)
+        if is_small and isinstance(score.fit, SetFit) and table.sampling_weights is None:
+            return terms.score_of_tables(score, counts_for(table, graph), graph.sum(0))
+        return super().of_graph(table, graph, device)
+
+    def _on_device(self, table: Table, given: Arcs) -> FamilyScore:
+        """For graphs that have the `given` arcs."""
+        parts = self._fit(table), self._complexity(table, given), self.prior_penalty(table)
+        return terms.family_score(table, *parts)
+
+    def _fit(self, table: Table) -> Fit:
+        return terms.set_fit(table)
+
+    def _price(self, table: Table) -> float | Values:
+        """Of a free parameter."""
+        return 0.0
+
+    def _complexity(self, table: Table, given: Arcs) -> Complexity:
+        return terms.price(table, self._price(table))
+
+
+@dataclass(frozen=True)
+class LogLikelihood(CountScore):
+    """With no penalty, every arc gains: give it a parent cap."""
+
+    name: ClassVar[str] = "loglik"
+
+
+@dataclass(frozen=True)
+class AIC(CountScore):
+    """The log-likelihood less the number of free parameters."""
+
+    name: ClassVar[str] = "aic"
+
+    def _price(self, table: Table) -> float:
+        return 1.0
+
+
+@dataclass(frozen=True)
+class BIC(CountScore):
+    """The log-likelihood less `penalty_weight` * ln(rows) / 2 for each free parameter."""
+
+    name: ClassVar[str] = "bic"
+
+    penalty_weight: float = 1.0
+
+    def _price(self, table: Table) -> Values:
+        return self.penalty_weight * np.log(table.rows_for_child.clip(min=1)) / 2
+
+
+@dataclass(frozen=True)
+class EBIC(BIC):
+    """Extended BIC (Foygel and Drton, 2010): each arc also costs 4 * `gamma` * ln(nodes)."""
+
+    name: ClassVar[str] = "ebic"
+
+    gamma: float = 0.5
+
+    def prior_penalty(self, table: Table) -> Values:
+        quantum = terms.score_quantum(table)
+        per_arc = terms.on_grid(np.array(4 * self.gamma * math.log(table.nodes)), quantum)
+        return super().prior_penalty(table) + per_arc * np.arange(table.nodes)
+
+
+@dataclass(frozen=True)
+class QNML(CountScore):
+    """Quotient normalised maximum likelihood (Silander et al., 2018).
+
+    A search adds no parent to a family that would then have more cells than there are rows.
+    """
+
+    name: ClassVar[str] = "qnml"
+
+    def prepare(self, table: Table, workload: Workload) -> CountedScores:
+        start, required = workload.constraints.start, workload.constraints.required
+        for child in np.flatnonzero((start != required).any(0)).tolist():
+            cells = math.prod(table.states[start[:, child]].tolist()) * int(table.states[child])
+            if cells > table.rows_for_child[child]:
+                raise InputError(
+                    f"in the start graph, the table of {table.names[child]!r} has more cells "
+                    "than there are rows, which qNML allows only for required arcs"
+                )
+        return super().prepare(table, workload)
+
+    def _complexity(self, table: Table, given: Arcs) -> Complexity:
+        return regret_quotient(table, given)
+
+
+@dataclass(frozen=True)
+class FNML(CountScore):
+    """Factorised normalised maximum likelihood (Silander et al., 2008)."""
+
+    name: ClassVar[str] = "fnml"
+
+    def _fit(self, table: Table) -> Fit:
+        return factorised_fit(table)
+
+
+@dataclass(frozen=True)
+class K2(CountScore):
+    """The evidence under a Dirichlet prior of one row in every cell."""
+
+    name: ClassVar[str] = "k2"
+
+    def _fit(self, table: Table) -> Fit:
+        return DirichletFit(1.0, 0.0, False, terms.weight_unit(table))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class BDeu(CountScore):
+    """The evidence under a Dirichlet prior of `ess` rows, spread over a family's cells."""
+
+    name: ClassVar[str] = "bdeu"
+    _only_seen: ClassVar[bool] = False
+
+    ess: float = 1.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("ess", self.ess, 1 / MOST_SETTING)
+
+    def _fit(self, table: Table) -> Fit:
+        prior: Any = 0.0, float(self.ess), self._only_seen, terms.weight_unit(table)
+        return DirichletFit(*prior)
+
+
+@dataclass(frozen=True)
+class BDs(BDeu):
+    """BDeu with its prior spread over the parent configurations that occur (Scutari, 2016)."""
+
+    name: ClassVar[str] = "bds"
+    _only_seen: ClassVar[bool] = True
+
+
+@dataclass(frozen=True)
+class BDm(CountScore):
+    """The evidence under a mixture of Dirichlet priors, with less of a charge for large tables.
+
+    Its sparsity prior is on, and also charges a little for each parent.
+    """
+
+    name: ClassVar[str] = "bdm"
+
+    _: KW_ONLY
+    sparsity: float = 1.0
+
+    def _fit(self, table: Table) -> Fit:
+        return mixture_fit(table)
+
+    def _complexity(self, table: Table, given: Arcs) -> Complexity:
+        return rarity_price(table, self.sparsity)
+
+    def prior_penalty(self, table: Table) -> Values:
+        # A false second parent is the costliest error: it turns the arcs around it the wrong way.
+        costs = FIRST_PARENT_COST + FURTHER_PARENT_COST * np.arange(table.nodes - 1)
+        return super().prior_penalty(table) + self.sparsity * np.append(0, costs)
+
+
+@dataclass(frozen=True)
+class BDmOfFormat1(BDm):
+    """The BDm whose values a checkpoint of format 1 holds."""
+
+    def _fit(self, table: Table) -> Fit:
+        return mixture_fit(table, heaviest_prior=10**6)
+
+
+@dataclass(frozen=True)
+class Custom(CountScore):
+    """A JAX function from a batch of `FamilyCounts` to a score for each family."""
+
+    name: ClassVar[str] = "custom"
+
+    function: ScoreFunction
+
+    def _fit(self, table: Table) -> Fit:
+        counts, sizes = np.zeros((3, 4), np.int32), np.ones(3)
+        trial: Any = (counts, counts, counts[:, 0], sizes, sizes, counts[:, 0], counts)
+        output = jax.eval_shape(self.function, FamilyCounts(*trial))
+        if getattr(output, "shape", None) != (3,):
+            raise InputError(
+                f"a score function must give one number for each family; for 3 it gave {output}"
+            )
+        return FunctionFit(Function(self.function), terms.weight_unit(table))

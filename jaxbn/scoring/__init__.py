@@ -1,1 +1,0 @@
-"""Families to scores, on top of the kernels."""

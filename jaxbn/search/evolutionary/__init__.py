@@ -1,0 +1,1 @@
+"""The genetic algorithms and simulated annealing, whose population is one tensor of graphs."""

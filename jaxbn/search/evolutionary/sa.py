@@ -1,0 +1,57 @@
+"""Simulated annealing over arcs."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from jaxbn.errors import check_whole
+from jaxbn.graphs.families import members_of
+from jaxbn.search.evolutionary.annealing import Annealing, State
+from jaxbn.search.evolutionary.evolution import MOST_GRAPHS
+from jaxbn.search.method import Report
+from jaxbn.search.problem import Problem
+from jaxbn_kernels.search.annealing import walk
+from jaxbn_kernels.types import RandomKey
+
+
+@dataclass(frozen=True, kw_only=True)
+class SA(Annealing):
+    """Simulated annealing: independent chains, each of which changes one arc at a time.
+
+    Attributes:
+        population: how many chains run. The CGASA paper's baseline is one.
+        moves: how many changes each chain is offered in a generation. None is 400, or 2000 for up
+            to 16 columns.
+    """
+
+    name: ClassVar[str] = "sa"
+    _offers: ClassVar[str] = "moves"
+
+    population: int = 1
+    moves: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_whole("population", self.population, 1, MOST_GRAPHS)
+        if self.moves is not None:
+            check_whole("moves", self.moves, 1, 10_000)
+
+    def init(self, key: RandomKey, problem: Problem) -> tuple[State, Report] | None:
+        problem.scores.kernel()  # a score without one is refused before any work is done
+        return super().init(key, problem)
+
+    def step(self, key: RandomKey, state: State, problem: Problem) -> tuple[State, Report]:
+        assert self.moves is not None
+        genome, chains, cooling, family_scores = state
+        cooling, scores = self._cooled(cooling), problem.scores
+        if family_scores is None:
+            graphs = np.asarray(chains.graphs)
+            family_scores = np.stack([scores.families(members_of(graph)) for graph in graphs])
+        given = genome, problem.device_constraints, scores.kernel()
+        pace, sizes = (
+            (cooling.temperature, int(self.moves)),
+            (scores.workload.width, problem.device.scratch_bytes),
+        )
+        chains, family_scores = walk(key, chains, family_scores, *given, *pace, *sizes)
+        return self._report(State(genome, chains, cooling, family_scores))

@@ -1,0 +1,1 @@
+"""The methods that test conditional independence: MMHC and Inter-IAMB."""

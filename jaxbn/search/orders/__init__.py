@@ -1,1 +1,0 @@
-"""The host side of the search over node orders."""

@@ -1,0 +1,1 @@
+"""The method SaiyanH, and its three phases."""

@@ -1,1 +1,0 @@
-"""Searches that ask which sets of variables make two others independent."""

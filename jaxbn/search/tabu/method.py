@@ -1,0 +1,121 @@
+"""Hill climbing and tabu search over arcs."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from jaxtyping import Bool
+
+from jaxbn._runtime.randomness import generator_at, host_generator
+from jaxbn.errors import check_whole
+from jaxbn.search.method import MOST_GENERATIONS, Method, Report
+from jaxbn.search.problem import Problem
+from jaxbn.search.tabu.neighbourhood import Move, Neighbourhood
+from jaxbn_kernels.types import RandomKey
+
+
+class State(NamedTuple):
+    neighbourhood: Neighbourhood
+    rng: np.random.Generator
+    ways_back: deque[Move]  # the change that leads to each graph that was lately visited
+    best_graph: Bool[np.ndarray, "node node"]
+    best_score: float
+    stalled: int
+    optional: Bool[np.ndarray, "node node"]  # the arcs that it may try
+    converged: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tabu(Method):
+    """Tabu search: add, delete or reverse the arc that gives the best graph not seen lately.
+
+    Attributes:
+        memory: how many graphs are remembered.
+        patience: how many moves in a row may fail to find a new best. 0 is hill climbing.
+        generations: the most moves, or None for no limit.
+    """
+
+    name: ClassVar[str] = "tabu"
+
+    memory: int = 100
+    patience: int = 15
+    generations: int | None = None
+
+    def __post_init__(self) -> None:
+        check_whole("memory", self.memory, 0, 100_000)
+        check_whole("patience", self.patience, 0)
+        if self.generations is not None:
+            check_whole("generations", self.generations, 0, MOST_GENERATIONS)
+
+    def init(self, key: RandomKey, problem: Problem) -> tuple[State, Report] | None:
+        rng = host_generator(key)
+        with problem.scores.compiling_ahead():
+            problem = self._narrowed(problem, rng)
+            if not problem.constraints.optional.any():
+                return None
+            around = Neighbourhood(problem, problem.constraints.start)
+        start = State(
+            around,
+            rng,
+            deque(),
+            problem.constraints.start,
+            -math.inf,
+            0,
+            problem.constraints.optional,
+        )
+        return self._settle(start, evaluations=1, converged=False)
+
+    def step(self, key: RandomKey, state: State, problem: Problem) -> tuple[State, Report]:
+        around, before = state.neighbourhood, state.neighbourhood.weighed
+        fresh = (found for found in around.moves(state.rng) if found[0] not in state.ways_back)
+        move, gain = next(fresh, (None, 0.0))
+        out_of_patience = state.stalled >= self.patience and around.score + gain <= state.best_score
+        if move is None or out_of_patience:
+            return self._settle(state, around.weighed - before, converged=True)
+        around.make(move)
+        ways_back = deque([*(way ^ move for way in state.ways_back), move], int(self.memory))
+        return self._settle(state._replace(ways_back=ways_back), around.weighed - before, False)
+
+    @property
+    def is_resumable(self) -> bool:
+        return True
+
+    def snapshot(self, state: State) -> dict[str, Any]:
+        return state._asdict() | {
+            "neighbourhood": state.neighbourhood.graph,
+            "rng": state.rng.bit_generator.state,
+            "ways_back": list(map(sorted, state.ways_back)),
+        }
+
+    def restore(self, snapshot: dict[str, Any], problem: Problem) -> tuple[State, Report]:
+        state = State(**snapshot)._replace(
+            neighbourhood=Neighbourhood(
+                problem.within(snapshot["optional"]), snapshot["neighbourhood"]
+            ),
+            rng=generator_at(snapshot["rng"]),
+            ways_back=deque(frozenset(map(tuple, way)) for way in snapshot["ways_back"]),
+        )
+        return state, _report(state, 0)
+
+    def _narrowed(self, problem: Problem, rng: np.random.Generator) -> Problem:
+        """The problem with only the arcs that the search should try."""
+        return problem
+
+    def _settle(self, state: State, evaluations: int, converged: bool) -> tuple[State, Report]:
+        if (around := state.neighbourhood).score > state.best_score:
+            state = state._replace(
+                best_graph=around.graph.copy(), best_score=around.score, stalled=0
+            )
+        else:
+            state = state._replace(stalled=state.stalled + 1)
+        state = state._replace(converged=converged)
+        return state, _report(state, evaluations)
+
+
+def _report(state: State, evaluations: int) -> Report:
+    graph, score = state.neighbourhood.graph.copy(), state.neighbourhood.score
+    best = state.best_graph, state.best_score
+    report = Report(*best, evaluations, lambda: graph[None], {"score": score}, state.converged)
+    return report._replace(met=[(score, graph.view)])

@@ -1,0 +1,154 @@
+"""The report on a sweep's folder."""
+
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from jaxbn._runtime.files import write_whole
+from jaxbn.errors import InputError, as_list, listed, unknown, warn
+from jaxbn.io import saving
+from jaxbn.io.formats.arc_list import as_csv_cell, with_mark
+from jaxbn.plots.curves import AXES
+from jaxbn.plots.figures import rendered
+from jaxbn.sweeps.folder import Folder
+from jaxbn.sweeps.reports import markup, tables
+from jaxbn.sweeps.reports.convergence import convergence_figures
+from jaxbn.sweeps.reports.gathering import Gathered, cautions_about, gather
+from jaxbn.sweeps.reports.measures import MEASURES, USUAL
+from jaxbn.sweeps.reports.significance import paired_tests
+
+PICTURES = [ending.removeprefix(".") for ending in saving.PICTURES]
+
+
+@dataclass(frozen=True, eq=False)
+class SweepReport:
+    runs: pd.DataFrame  # a row for each run, finished or not
+    tests: pd.DataFrame
+    _found: Gathered
+    _documents: dict[str, markup.Document]  # by sweep
+
+    @property
+    def earlier(self) -> pd.DataFrame:
+        """Finished runs that no sweep lists any more."""
+        return self._found.earlier
+
+    def markdown(self) -> str:
+        return "\n".join(map(markup.as_markdown, self._documents.values()))
+
+    def plot_convergence(self, by: str = "generation") -> list[Any]:
+        """Figures of the mean best scores by "generation", "evaluations" or "seconds"."""
+        if by not in AXES:
+            raise unknown("axis", by, AXES)
+        return [figure for name in self._documents for figure in self._figures(name, by)]
+
+    def save(self, out: str | os.PathLike[str], pictures: str = "svg") -> None:
+        """With several sweeps, each one's tables and plots go in a folder of its name."""
+        if pictures not in PICTURES:
+            raise unknown("format of pictures", pictures, PICTURES)
+        (out := Path(out).expanduser()).mkdir(parents=True, exist_ok=True)
+        parquet = io.BytesIO()
+        self.runs.to_parquet(parquet, index=False)
+        write_whole(out / "runs.parquet", parquet.getvalue())
+        for name, frame in {
+            "runs": self.runs,
+            "tests": self.tests,
+            "earlier": self.earlier,
+        }.items():
+            if name != "earlier" or len(frame) or (out / "earlier.csv").exists():
+                write_whole(out / f"{name}.csv", _as_csv(frame))
+        self._remove_earlier(out, pictures)
+        for name, document in self._documents.items():
+            (place := out / name if len(self._documents) > 1 else out).mkdir(exist_ok=True)
+            files = []
+            for by in AXES:
+                for page, figure in enumerate(self._figures(name, by), 1):
+                    files.append(f"convergence-{by}{f'-{page}' * (page > 1)}.{pictures}")
+                    write_whole(place / files[-1], rendered(figure, f".{pictures}"))
+            write_whole(place / "tables.md", markup.as_markdown(document).encode())
+            write_whole(place / "tables.tex", markup.as_latex(document).encode())
+            page_text = markup.as_html(document, files * (pictures != "pdf"))
+            write_whole(place / "tables.html", page_text.encode())
+
+    def _remove_earlier(self, out: Path, pictures: str) -> None:
+        """A page or a table that is not written again would pass for part of this report."""
+        ours = rf"tables\.(md|tex|html)|convergence-({'|'.join(AXES)})(-\d+)?\.{pictures}"
+        for place in (out, *(out / name for name in self._documents)):
+            for path in place.glob("*.*"):
+                if re.fullmatch(ours, path.name):
+                    path.unlink()
+
+    def _figures(self, sweep: str, by: str) -> Iterator[Any]:
+        return convergence_figures(self.runs[self.runs.sweep == sweep], self._found.curves, by)
+
+    def __repr__(self) -> str:
+        return f"<SweepReport of {len(self.runs):,} runs>"
+
+    def _repr_markdown_(self) -> str:
+        return self.markdown()
+
+
+def report(
+    folder: str | os.PathLike[str],
+    measures: Iterable[str] | None = None,
+    baseline: str | None = None,
+) -> SweepReport:
+    """Tables, tests and plots of the runs that a sweep's folder holds so far.
+
+    Args:
+        folder: what `sweep` was given as `out`.
+        measures: the figures to tabulate and test, such as "f1_cpdag", "hamming" or "bic".
+        baseline: the method that the others are tested against. None is a sweep's first.
+    """
+    wanted = list(USUAL) if measures is None else as_list("measures", measures)
+    if strangers := [name for name in wanted if name not in MEASURES]:
+        raise unknown("measure", strangers[0], MEASURES)
+    found = gather(Folder(folder))
+    if baseline is not None and baseline not in set(found.runs.variant):
+        raise unknown("baseline", baseline, list(found.runs.variant.unique()))
+    lacking = [name for name in wanted if name not in found.runs]
+    if lacking and measures is not None and "bic" in found.runs:
+        raise InputError(f"{listed(lacking)} needs a true graph, and no table here has its `truth`")
+    documents, tests = {}, []
+    for name, runs in found.runs.groupby("sweep", sort=False):
+        own = [measure for measure in wanted if measure in runs and runs[measure].count()]
+        first = baseline if baseline in set(runs.variant) else runs.variant.iloc[0]
+        tests.append(paired_tests(runs, own, str(first)))
+        documents[str(name)] = _document(str(name), runs, own, tests[-1], found)
+    tests = [own for own in tests if len(own)] or tests[:1]
+    return SweepReport(found.runs, pd.concat(tests, ignore_index=True), found, documents)
+
+
+def _document(
+    name: str, runs: pd.DataFrame, measures: list[str], tests: pd.DataFrame, found: Gathered
+) -> markup.Document:
+    counts = runs.status.value_counts()
+    notes = [f"{counts.get('done', 0):,} of {len(runs):,} runs are finished."]
+    if "failed" in counts:
+        causes = runs.cause.value_counts()
+        notes += [f"{count:,} failed: {cause}" for cause, count in causes.head(8).items()]
+    for caution in cautions_about(runs):
+        warn(caution)
+        notes.append(f"Caution: {caution}.")
+    if len(found.earlier):
+        notes.append(f"{len(found.earlier):,} runs that no sweep lists any more are left out.")
+    grids = {family: columns for (sweep, family), columns in found.grids.items() if sweep == name}
+    shown = []
+    for measure in measures:
+        shown += [
+            tables.means_table(runs, measure, tests),
+            *tables.grid_tables(runs, measure, grids),
+        ]
+    if len(tests):
+        shown.append(tables.tests_table(tests))
+    return markup.Document(name, notes + [tables.LEGEND] * bool(shown), shown)
+
+
+def _as_csv(frame: pd.DataFrame) -> bytes:
+    safe = frame.map(lambda cell: as_csv_cell(cell) if isinstance(cell, str) else cell)
+    return with_mark(safe.convert_dtypes().to_csv(index=False, lineterminator="\n")).encode()

@@ -1,0 +1,73 @@
+"""Random keys, and random draws that treat both ends of a pair of nodes alike."""
+
+from functools import lru_cache, partial
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float64, Int32, Int64, UInt32
+
+from jaxbn_kernels._runtime import philox
+from jaxbn_kernels._runtime.spreading import by_shares
+from jaxbn_kernels.types import Count, Graph, NodeDraws, RandomKey
+
+_seeded = lru_cache(philox.seeded)
+
+
+def key_for(seed: int, step: int) -> RandomKey:
+    """The key of one step of a run. The host works it out, which leaves little to compile."""
+    return _as_key(*philox.folded(_seeded(seed), step))
+
+
+@jax.jit
+def _as_key(left: Count, right: Count) -> RandomKey:
+    return jax.random.wrap_key_data(jnp.array([left, right]).astype(jnp.uint32), impl=philox.PHILOX)
+
+
+@jax.jit
+def split(key: RandomKey) -> tuple[RandomKey, ...]:
+    """Eight keys, as a tuple: slicing a key array outside `jit` is slow."""
+    return tuple(jax.random.split(key, 8))
+
+
+def scramble(bits: UInt32[Array, "*shape"]) -> UInt32[Array, "*shape"]:
+    """A one-to-one map in which every bit of the input sways every bit of the output."""
+    for odd in (0x85EBCA6B, 0xC2B2AE35):
+        bits = (bits ^ (bits >> 16)) * jnp.uint32(odd)
+    return bits ^ (bits >> 16)
+
+
+@partial(jax.jit, static_argnames=("pop", "nodes"))
+def node_draws(key: RandomKey, pop: int, nodes: int) -> UInt32[Array, "pop node"]:
+    """Input for `pair_draws`. Call it outside the pairs' `jit`, or XLA redraws it for each pair."""
+    # Spread like this, the draws take the graphs that are made of them to the same devices.
+    return by_shares(jnp.asarray, jax.random.bits(key, (pop, nodes), jnp.uint32))
+
+
+def pair_draws(draws: NodeDraws) -> tuple[UInt32[Array, "node node"], Graph]:
+    """For each pair, 31 bits to compare with `odds`, alike both ways, and a fair direction.
+
+    A pair scrambles the sum of its ends' draws. That is uniform and independent of any other
+    pair's, at a fraction of the generator's cost.
+    """
+    bits = scramble(draws[:, None] + draws)
+    return bits >> 1, ((bits & 1) == 1) ^ jnp.tri(len(draws), dtype=bool)
+
+
+def odds(chance: Float64[Array, "*shape"]) -> UInt32[Array, "*shape"]:
+    """The bound that 31 random bits stay below with this chance."""
+    return (chance * 2.0**31).astype(jnp.uint32)
+
+
+def draw_weighted(
+    key: RandomKey, weights: Int64[Array, "item"], count: int
+) -> Int32[Array, "{count}"]:
+    """Places, with replacement and in proportion to their weights, which are not all zero."""
+    ends = jnp.cumsum(weights)
+    spots = jax.random.uniform(key, (count,), jnp.float64) * ends[-1].astype(jnp.float64)
+    return jnp.searchsorted(ends, spots.astype(jnp.int64), side="right").astype(jnp.int32)
+
+
+def draw_below(key: RandomKey, limits: Int32[Array, "*shape"]) -> Int32[Array, "*shape"]:
+    """Uniform integers in [0, limit), or 0 for limit 0. Quicker to compile than `randint`."""
+    fraction = jax.random.uniform(key, limits.shape, jnp.float64)
+    return (fraction * limits.astype(jnp.float64)).astype(jnp.int32)

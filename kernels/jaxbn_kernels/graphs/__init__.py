@@ -1,0 +1,1 @@
+"""Cycles and constraints in a population of graphs."""

@@ -1,0 +1,1 @@
+"""Counting a table's families, and scoring them."""

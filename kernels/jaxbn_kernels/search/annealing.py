@@ -1,0 +1,137 @@
+"""Proposals of new graphs, and their acceptance by the Metropolis rule."""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Bool, Float64, Int32
+
+from jaxbn_kernels._runtime.draws import node_draws
+from jaxbn_kernels.graphs.constraints import DeviceConstraints
+from jaxbn_kernels.graphs.reachability import has_cycle
+from jaxbn_kernels.operators.genotypes import Genome
+from jaxbn_kernels.operators.mutation import draw_locus_change
+from jaxbn_kernels.operators.selection import Best, keep_best
+from jaxbn_kernels.scores.families import families_of
+from jaxbn_kernels.scores.family_score import graph_scores
+from jaxbn_kernels.types import Count, FamilyKernel, Graphs, RandomKey, Rate, Scores
+
+
+class Chains(NamedTuple):
+    graphs: Graphs
+    scores: Scores
+    best: Best
+    tried: Int32[Array, ""]  # in the latest generation
+    accepted: Int32[Array, ""]
+
+
+def metropolis(key: RandomKey, old: Scores, new: Scores, temperature: Rate) -> Bool[Array, "pop"]:
+    """True if the new score is no lower, and otherwise with chance exp((new - old) / T)."""
+    slack = temperature * jax.random.exponential(key, old.shape, jnp.float64)
+    return (new >= old) | (old - new < slack)
+
+
+def cross_and_mutate(
+    key: RandomKey,
+    graphs: Graphs,
+    places: Int32[Array, "pop"],
+    genome: Genome,
+    crossing: Float64[Array, "pair"],
+    mutating: Float64[Array, "pop"],
+) -> Graphs:
+    """With their chances, neighbours among the places swap the parent sets of a random half of the
+    nodes, and each graph has one locus mutated.
+    """
+    # Two programs: fused into one, XLA draws again for each parent.
+    return _vary(graphs, places, genome, *_decide(key, crossing, mutating, graphs.shape[1]))
+
+
+@partial(jax.jit, static_argnames="nodes")
+def _decide(
+    key: RandomKey, crossing: Float64[Array, "pair"], mutating: Float64[Array, "pop"], nodes: int
+) -> tuple[Bool[Array, "pop node"], Bool[Array, "pop"], RandomKey]:
+    chance_key, half_key, locus_key = jax.random.split(key, 3)
+    chances = jnp.concatenate([crossing, mutating])
+    crosses, mutates = jnp.split(jax.random.bernoulli(chance_key, chances), [len(crossing)])
+    swapped = crosses[:, None] & (node_draws(half_key, len(crossing), nodes) & 1 == 1)
+    return swapped.repeat(2, axis=0), mutates, locus_key
+
+
+@jax.jit
+def _vary(
+    graphs: Graphs,
+    places: Int32[Array, "pop"],
+    genome: Genome,
+    swapped: Bool[Array, "pop node"],
+    mutates: Bool[Array, "pop"],
+    key: RandomKey,
+) -> Graphs:
+    partners = places.reshape(-1, 2)[:, ::-1].ravel()
+    children = jnp.where(swapped[:, None], graphs[partners], graphs[places])
+    return draw_locus_change(key, children, genome).write(children, mutates)
+
+
+@partial(jax.jit, donate_argnames="graphs")
+def accept(
+    key: RandomKey,
+    chains: Chains,
+    places: Int32[Array, "pop"],
+    graphs: Graphs,
+    scores: Scores,
+    temperature: Rate,
+) -> Chains:
+    """Each new graph, or else the one at the place that it came from."""
+    taken = metropolis(key, chains.scores[places], scores, temperature)
+    graphs = jnp.where(taken[:, None, None], graphs, chains.graphs[places])
+    scores = jnp.where(taken, scores, chains.scores[places])
+    tally = jnp.int32(len(taken)), taken.sum(dtype=jnp.int32)
+    return Chains(graphs, scores, keep_best(graphs, scores, chains.best), *tally)
+
+
+@partial(jax.jit, static_argnames=("width", "scratch_bytes"))
+def walk(
+    key: RandomKey,
+    chains: Chains,
+    family_scores: Float64[Array, "pop node"],
+    genome: Genome,
+    constraints: DeviceConstraints,
+    kernel: FamilyKernel,
+    temperature: Rate,
+    moves: Count,
+    width: int,
+    scratch_bytes: int,
+) -> tuple[Chains, Float64[Array, "pop node"]]:
+    """Each chain is offered so many changes of one locus, all in one launch.
+
+    A change that makes a cycle or passes the cap is dropped, and does not count as tried.
+    """
+    chain = jnp.arange(len(chains.scores))[:, None]
+
+    def move(number: Int32[Array, ""], state: tuple[Chains, Array]) -> tuple[Chains, Array]:
+        (graphs, scores, best, tried, accepted), family_scores = state
+        change_key, accept_key = jax.random.split(jax.random.fold_in(key, number))
+        change = draw_locus_change(change_key, graphs, genome)
+        graphs, heads = change.write(graphs, jnp.ones(1, bool)), change.tails[:, ::-1]
+        parents = graphs[chain, :, heads]
+        optional = (parents & constraints.optional[:, heads].transpose(1, 2, 0)).sum(2, jnp.int32)
+        legal = (optional <= constraints.room[heads]).all(1) & ~has_cycle(graphs)
+
+        families = families_of(parents.mT & legal[:, None, None], width).at[:, 0].set(heads.ravel())
+        wanted = legal[:, None] & (change.before != change.after)
+        counted = kernel(families, wanted.ravel(), scratch_bytes)
+        own = jnp.where(wanted, counted.reshape(-1, 2), family_scores[chain, heads])
+        offered = family_scores.at[chain, heads].set(own)
+        totals = graph_scores(offered)
+        taken = legal & metropolis(accept_key, scores, totals, temperature)
+
+        graphs, scores = change.write(graphs, taken), jnp.where(taken, totals, scores)
+        best = lax.cond(scores.max() > best.score, keep_best, lambda *_: best, graphs, scores, best)
+        tally = tried + legal.sum(dtype=jnp.int32), accepted + taken.sum(dtype=jnp.int32)
+        return Chains(graphs, scores, best, *tally), jnp.where(
+            taken[:, None], offered, family_scores
+        )
+
+    start = chains._replace(tried=jnp.int32(0), accepted=jnp.int32(0))
+    return lax.fori_loop(jnp.int32(0), jnp.int32(moves), move, (start, family_scores))

@@ -1,0 +1,172 @@
+"""Local search over node orders.
+
+Under an order, each node takes its best candidate parent set whose members all come earlier, so
+no cycle can arise. Positions are whole numbers with gaps between them, so a node moves alone.
+"""
+
+import math
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Float32, Float64, Int32, UInt32, UInt64
+
+from jaxbn_kernels._runtime.draws import scramble
+from jaxbn_kernels._runtime.spreading import device_count, share_of, summed_over_devices
+from jaxbn_kernels._runtime.worklist import Worklist, for_chunks
+from jaxbn_kernels.types import TRUSTED, Count
+
+MOST_SETS = 64  # a bit of a word for each set
+GAP = 2**10  # between neighbouring positions at the start
+TARGETS = 4  # positions that each node weighs in a step
+
+Order: TypeAlias = Int32[Array, "node"]
+SetBits: TypeAlias = UInt64[Array, "*shape"]
+
+# Quantiles of the exponential distribution, cut short so that products with them are exact.
+_NOISE = [round(-256 * math.log((rank + 0.5) / 256)) / 256 for rank in range(256)]
+_LEAST_TEMPERATURE = 2.0**-30  # breaks ties
+
+
+class CandidateSets(NamedTuple):
+    """For each node, parent sets from best to worst. They are made of a few candidates."""
+
+    parents: Int32[Array, "node candidate"]  # the node itself fills unused places
+    holders: UInt64[Array, "node candidate"]  # bit i: set i holds this candidate
+    scores: Float64[Array, "node set"]  # one more than the most sets; far too low if unused
+    neighbours: Int32[Array, "node"]  # how many candidates are real
+
+
+@partial(jax.jit, static_argnames="together")
+def climb(
+    sets: CandidateSets,
+    orders: Int32[Array, "pop node"],
+    temperatures: Float32[Array, "pop node"],
+    seeds: UInt32[Array, "pop"],
+    count: Count,
+    steps: Count,
+    together: int,
+) -> tuple[Int32[Array, "pop node"], Int32[Array, "pop node"]]:
+    """Anneal the first `count` orders, and give them with the parent set that each node chose.
+
+    Each node's temperature falls to zero over the first two thirds of the steps.
+    """
+    work = partial(_climb_share, together=-(-together // device_count()))
+    return summed_over_devices(
+        work, sets, orders, temperatures, seeds, jnp.int32(count), jnp.int32(steps)
+    )
+
+
+def _climb_share(
+    sets: CandidateSets,
+    orders: Int32[Array, "pop node"],
+    temperatures: Float32[Array, "pop node"],
+    seeds: UInt32[Array, "pop"],
+    count: Int32[Array, ""],
+    steps: Int32[Array, ""],
+    together: int,
+) -> tuple[Int32[Array, "pop node"], Int32[Array, "pop node"]]:
+    def anneal(
+        order: Order, temperatures: Float32[Array, "node"], seed: Array
+    ) -> tuple[Order, Order]:
+        def step(number: Int32[Array, ""], order: Order) -> Order:
+            left = jnp.maximum(256 - 384 * number // steps, 0)
+            temperature = temperatures.astype(jnp.float64) * (
+                (left * left).astype(jnp.float64) / 2**16
+            )
+            draw = scramble(seed + number.astype(jnp.uint32))
+            return move(sets, order, jnp.maximum(temperature, _LEAST_TEMPERATURE), draw)
+
+        order = lax.fori_loop(jnp.int32(0), steps, step, order)
+        return order, best_allowed(_any(sets.holders, _at(order, sets) >= order[:, None]))
+
+    def anneal_batch(rows: Int32[Array, "row"], found: tuple[Array, Array]) -> tuple[Array, Array]:
+        new = jax.vmap(anneal)(orders[rows], temperatures[rows], seeds[rows])
+        return found[0].at[rows].set(new[0]), found[1].at[rows].set(new[1])
+
+    work = Worklist(jnp.arange(len(orders), dtype=jnp.int32), jnp.int32(0), count)
+    return for_chunks(share_of(work), together, anneal_batch, (jnp.zeros_like(orders),) * 2)
+
+
+def move(
+    sets: CandidateSets, order: Order, temperature: Float64[Array, "node"], seed: UInt32[Array, ""]
+) -> Order:
+    """Each node weighs a few positions; all the moves that do not touch one another are made."""
+    nodes = len(order)
+    node = jnp.arange(nodes, dtype=jnp.int32)
+    draws = scramble(seed + jnp.arange(nodes * TARGETS, dtype=jnp.uint32).reshape(nodes, TARGETS))
+    at = _at(order, sets)
+    late = at >= order[:, None]
+    targets = _targets(sets, order, at, draws)
+
+    # Sets with one late member or more, and with two or more.
+    none = jnp.uint64(0)
+    barred, barred_twice = lax.reduce(
+        (jnp.where(late, sets.holders, none), jnp.zeros_like(sets.holders)),
+        (none, none),
+        lambda a, b: (a[0] | b[0], a[1] | b[1] | (a[0] & b[0])),
+        dimensions=(1,),
+    )
+    barred, barred_twice = barred[:, None], barred_twice[:, None]
+    now = _score(sets, barred)
+    if_crossed = jnp.where(late, barred & ~sets.holders | barred_twice, barred | sets.holders)
+    if_crossed_gain = _score(sets, if_crossed) - now
+    barred_there = _any(sets.holders[:, None], at[:, None] >= targets[:, :, None])
+    crosses = (_at(targets, sets) >= order[:, None, None]) != late[:, :, None]
+    gains = _score(sets, barred_there) - now
+    gains = gains.at[sets.parents].add(
+        jnp.where(crosses, if_crossed_gain[:, :, None], 0.0), **TRUSTED
+    )
+
+    appeal = gains + temperature[:, None] * jnp.array(_NOISE)[draws & 255]
+    # Positive floats sort as their bits do. The lowest bits name the move, so that none tie.
+    names = jnp.arange(nodes * TARGETS, dtype=jnp.int64).reshape(nodes, TARGETS)
+    bids = lax.bitcast_convert_type(appeal, jnp.int64) & -(2**16) | names ^ (
+        seed.astype(jnp.int64) & (2**16 - TARGETS)
+    )
+    bid = jnp.maximum(bids.max(1), 0)
+    pick = bid % TARGETS
+    target = jnp.where(bid > 0, targets[node, pick], order)
+    planned = jnp.where(bid > 0, barred_there[node, pick], barred[:, 0])
+
+    their_target, their_bid = _at(target, sets), _at(bid, sets)
+    changes = (if_crossed_gain != 0) & ((their_target >= order[:, None]) != late)
+    is_parent = (sets.holders & (~planned & (planned + 1))[:, None]) != 0
+    touches = changes | (is_parent & (their_target >= target[:, None]))
+    claim = jnp.maximum(bid, jnp.where(touches, their_bid, 0).max(1))
+    rival = claim.at[sets.parents].max(jnp.where(touches, claim[:, None], 0), **TRUSTED)
+    return jnp.where(rival == bid, target, order)
+
+
+def best_allowed(barred: SetBits) -> Int32[Array, "*shape"]:
+    """The place of the lowest bit that is not set."""
+    return lax.population_count(barred & ~(barred + 1)).astype(jnp.int32)
+
+
+def _targets(
+    sets: CandidateSets,
+    order: Order,
+    at: Int32[Array, "node candidate"],
+    draws: UInt32[Array, "node target"],
+) -> Int32[Array, "node target"]:
+    """Positions a little way past candidates, of which the first ones are likelier."""
+    share = ((draws >> 8) & 255).astype(jnp.int32)
+    place = (share * (share + 256) * sets.neighbours[:, None]) >> 17
+    other = jnp.take_along_axis(at, place, 1, mode="promise_in_bounds")
+    distance = 1 + ((draws >> 16).astype(jnp.int32) >> (4 + (share & 3) * 2))
+    return jnp.where(other >= order[:, None], other + distance, other - distance)
+
+
+def _at(values: Array, sets: CandidateSets) -> Array:
+    return values.at[sets.parents].get(**TRUSTED)
+
+
+def _any(holders: SetBits, chosen: Array) -> Array:
+    chosen_holders = jnp.where(chosen, holders, jnp.uint64(0))
+    return lax.reduce(chosen_holders, jnp.uint64(0), lax.bitwise_or, (chosen.ndim - 1,))
+
+
+def _score(sets: CandidateSets, barred: UInt64[Array, "node case"]) -> Float64[Array, "node case"]:
+    return jnp.take_along_axis(sets.scores, best_allowed(barred), 1, mode="promise_in_bounds")

@@ -1,0 +1,283 @@
+"""Whole runs of the default method and of tabu search."""
+
+import itertools
+import json
+import time
+
+import jax
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import jaxbn
+import oracles
+from builders import (
+    BASE_BIC,
+    BASE_EDGES,
+    INPUTS,
+    best_possible,
+    random_dags,
+    rngs,
+    table_of,
+    tangled_table,
+    text_frame,
+)
+from jaxbn import Memetic, Tabu
+from jaxbn._runtime import clock
+from jaxbn._runtime.devices import choose_device
+from jaxbn.data.table import Table
+from jaxbn.graphs.constraints import constraints_for
+from jaxbn.graphs.knowledge import Knowledge
+from jaxbn.scores import Workload
+from jaxbn.scores.discrete.named import BIC
+from jaxbn.search.memetic import growth, method
+from jaxbn.search.problem import Problem
+from jaxbn_kernels.scores.extension import score_extensions
+from kernel_calls import intercepting
+
+BASE = text_frame("base")
+ALARM = jaxbn.load_network("alarm")
+SAMPLE = ALARM.sample(900)
+both_methods = pytest.mark.parametrize("method", ["memetic", "tabu"])
+
+
+@settings(max_examples=24)
+@given(rngs, st.integers(2, 10), st.booleans(), st.sampled_from(["bic", "bic", "bdeu"]))
+def test_small_problems_are_solved_exactly(rng, nodes, constrained, score):
+    frame, cap = tangled_table(rng, nodes), int(rng.integers(1, 4)) if constrained else nodes
+    required = random_dags(rng, 0.1, 1, nodes)[0] & constrained
+    required &= required.cumsum(0) <= cap
+    forbidden = (rng.random((nodes, nodes)) < 0.25) & ~required & constrained
+    result = jaxbn.learn(
+        frame,
+        score=score,
+        max_parents=cap,
+        required=np.argwhere(required),
+        forbidden=np.argwhere(forbidden),
+    )
+    best = best_possible(table_of(frame), score, required, forbidden, cap)
+    assert result.score == pytest.approx(best, abs=1e-7)
+
+
+def test_the_default_run_names_its_score_and_shows_bic(tmp_path):
+    result = jaxbn.learn(SAMPLE)
+    assert (result.method, result.score_name, result.stop_reason) == ("memetic", "bdm", "converged")
+    assert result.score == jaxbn.score(SAMPLE, result.edges, "bdm")
+    assert result.score >= jaxbn.score(SAMPLE, ALARM.edges, "bdm")
+    assert result.bic == jaxbn.score(SAMPLE, result.edges)
+    assert f"bdm (sparsity 1): {result.score:.6f}" in result.summary()
+    assert f"BIC     {result.bic:.6f}" in result.summary()
+    assert jaxbn.compare(result, ALARM).f1_skeleton > 0.9
+
+    result.save(tmp_path / "result.json")
+    saved = json.loads((tmp_path / "result.json").read_text())
+    score = jaxbn.SCORES[saved["score_name"]](**saved["score_settings"])
+    again = jaxbn.learn(
+        SAMPLE, Memetic(**saved["settings"]), score, saved["seed"], **saved["options"]
+    )
+    assert again.edges == result.edges
+    assert again.history.mean_score.equals(result.history.mean_score)
+
+
+def test_memetic_beats_tabu_which_beats_a_hill_climb():
+    methods = Tabu(patience=0), Tabu(), Memetic()
+    scores = np.array(
+        [[jaxbn.learn(SAMPLE, m, "bic", seed).score for m in methods] for seed in range(3)]
+    )
+    assert (np.diff(scores) >= 0).all()
+    assert (np.diff(scores).sum(0) > 0).all()
+
+
+@pytest.mark.parametrize("score", ["bic", "bdm"])
+@pytest.mark.parametrize("others", [0, 50])
+def test_parents_that_only_matter_together(score, others):
+    rng, xor = np.random.default_rng(others), text_frame("xor")
+    noise = pd.DataFrame(rng.integers(2, size=(len(xor), others))).add_prefix("noise")
+    frame = pd.concat([xor, noise], axis=1).sample(frac=1, axis=1, random_state=0)
+    edges = [edge for edge in jaxbn.learn(frame, score=score).edges if set(edge) <= set(xor)]
+    assert len(edges) == 2
+    assert edges[0][1] == edges[1][1]
+    assert jaxbn.score(xor, edges) == pytest.approx(-66.518413)
+
+
+def test_a_node_may_have_many_parents():
+    inputs = np.random.default_rng(0).random((100_000, 9)) < 0.5
+    result = jaxbn.learn(np.column_stack([inputs, inputs.sum(1) > 4]), score="bic")
+    assert result.edges == [(parent, 9) for parent in range(9)]
+
+
+def test_a_node_may_be_given_more_parents_than_it_usually_has_candidates():
+    frame = text_frame("wide").iloc[:, :32]
+    required = [(parent, "v0") for parent in frame.columns[1:30]]
+    result = jaxbn.learn(frame, Memetic(generations=8), "bdeu", required=required)
+    assert set(required) < set(result.edges)
+    assert result.score == jaxbn.score(frame, result.edges, "bdeu")
+
+
+@pytest.mark.filterwarnings("ignore::jaxbn.JaxbnWarning")
+@pytest.mark.parametrize(("rows", "states"), [(30, 2), (60, 25), (500, 2), (500, 12)])
+def test_noise_gets_almost_no_arcs(rows, states):
+    rng, arcs = np.random.default_rng(rows + states), []
+    for seed in range(3):
+        frame = pd.DataFrame(rng.integers(states, size=(rows, 50)))
+        arcs += jaxbn.learn(frame.assign(id=range(rows), site=1), seed=seed).edges
+    assert len(arcs) <= 3
+    assert not {"id", "site"} & {node for arc in arcs for node in arc}
+
+
+@pytest.mark.filterwarnings("ignore::jaxbn.JaxbnWarning")
+@pytest.mark.parametrize(("rows", "unusual"), [(100, 1), (30, 2), (30, 3)])
+def test_rare_rows_that_coincide_by_chance_get_almost_no_arcs(rows, unusual):
+    rng, cells = np.random.default_rng(rows), np.tile(np.arange(rows) < unusual, (50, 1))
+    assert sum(len(jaxbn.learn(rng.permuted(cells, axis=1).T).edges) for _ in range(3)) <= 3
+
+
+@both_methods
+def test_no_score_joins_an_identifier_or_a_constant(method):
+    with pytest.warns(jaxbn.JaxbnWarning, match="'id'"):
+        result = jaxbn.learn(text_frame("id_column").assign(site="x"), method, "loglik")
+    assert {node for edge in result.edges for node in edge} == set(BASE)
+
+
+@pytest.mark.parametrize(
+    ("name", "bic", "arcs"),
+    [
+        ("base", BASE_BIC, 2),
+        ("one_column", -52.637496, 0),
+        ("identical_columns", -36.948086, 2),
+        ("independent", -127.017921, 0),
+    ],
+)
+@pytest.mark.parametrize("score", [None, "bic"])
+def test_awkward_tables(name, bic, arcs, score):
+    result = jaxbn.learn(INPUTS / f"{name}.csv", score=score)
+    assert (result.bic, len(result.edges)) == (pytest.approx(bic, abs=1e-6), arcs)
+
+
+@pytest.mark.parametrize("method", [Memetic(generations=0), Tabu(generations=0)], ids=repr)
+def test_a_run_never_falls_below_its_start(method):
+    good = jaxbn.learn(SAMPLE, score="bic")
+    before = list(good.edges)
+    assert jaxbn.learn(SAMPLE, method, "bic").score < good.score
+    assert jaxbn.learn(SAMPLE, method, "bic", start=good).score >= good.score
+    assert good.edges == before
+
+
+@both_methods
+def test_a_start_is_improved(method):
+    result = jaxbn.learn(BASE, method, "bic", start=[*BASE_EDGES, ("coin", "wet")])
+    assert set(result.edges) == BASE_EDGES
+    assert ("coin", "wet") in result.options["start"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"start": [("rain", "wet"), ("wet", "rain")]}, "start graph form a cycle"),
+        ({"start": [("rain", "wet")], "required": [("wet", "rain")]}, "start graph form a cycle"),
+        ({"start": [("rian", "wet")]}, "unknown column 'rian'"),
+        ({"start": BASE_EDGES, "forbidden": [("rain", "wet")]}, "rain -> wet is both in the start"),
+        ({"start": BASE_EDGES, "max_parents": 1}, "parents of 'wet' that are in the start"),
+        ({"start": BASE_EDGES, "method": "miga"}, "'miga' takes no start"),
+    ],
+)
+def test_a_start_that_cannot_be_used_is_refused(options, message):
+    with pytest.raises(jaxbn.InputError, match=message):
+        jaxbn.learn(BASE, **options)
+
+
+def test_patience_counts_generations():
+    history = jaxbn.learn(BASE, Memetic(patience=7), "bic").history
+    assert len(history) - 1 == history.best_score.idxmax() + 7
+
+
+def test_with_a_time_limit_the_search_goes_on():
+    result = jaxbn.learn(BASE, Memetic(patience=1, generations=12), "bic", time_limit=600)
+    assert result.stop_reason == "generations"
+    assert jaxbn.learn(BASE, score="bic", time_limit=0.05).stop_reason == "time_limit"
+
+
+@both_methods
+def test_a_generation_is_cut_short_when_the_time_is_up(method, monkeypatch):
+    frame = pd.concat([SAMPLE.add_suffix(f"_{copy}") for copy in range(11)], axis=1)
+    monkeypatch.setattr(clock, "GRACE_SECONDS", 0)
+    extended = []
+
+    def tally(_, program, *arguments):
+        extended.append(program)
+        return program(*arguments)
+
+    with intercepting({"score_extensions": score_extensions}, tally):
+        result = jaxbn.learn(frame, method, "bic", time_limit=0)
+    assert (result.stop_reason, len(result.history)) == ("time_limit", 1)
+    assert result.score == jaxbn.score(frame, result.edges)
+    assert len(extended) <= 2
+
+
+def test_compiling_is_not_counted():
+    def slow_to_trace(x):
+        time.sleep(1)
+        return x + 1
+
+    timer = clock.Clock(limit=0.9)
+    with timer.noting_compilations():
+        jax.jit(lambda x: jax.jit(slow_to_trace)(x) * 2)(1.0)
+    assert timer.seconds > 1
+    assert not timer.is_up()
+    time.sleep(0.9)
+    assert timer.is_up()
+
+
+def test_a_pool_that_is_trimmed_still_gives_true_scores(monkeypatch):
+    monkeypatch.setattr(method, "_POOL_PER_NODE", 8)
+    result = jaxbn.learn(SAMPLE, score="bic")
+    assert result.history.pool.max() <= 37 * (8 + 9)
+    assert result.score == jaxbn.score(SAMPLE, result.edges)
+
+
+def neighbours(graph):
+    for u, v in itertools.permutations(range(len(graph)), 2):
+        for flip_too in {False, bool(graph[u, v])}:
+            other = graph.copy()
+            other[u, v] ^= True
+            other[v, u] |= flip_too
+            if oracles.is_dag(other):
+                yield other
+
+
+@settings(max_examples=6)
+@given(rngs, st.sampled_from(["bic", "k2"]))
+def test_each_tabu_move_is_the_best_to_a_graph_not_lately_seen(rng, score):
+    frame, path = tangled_table(rng, 5), []
+    method, table = Tabu(memory=4, patience=6), table_of(frame)
+    result = jaxbn.learn(frame, method, score, callback=lambda g: path.append(g.population[0]))
+
+    def total(graph):
+        families = enumerate(map(np.flatnonzero, graph.T))
+        return sum(oracles.family_score(score, table, *family) for family in families)
+
+    for step, (graph, after) in enumerate(itertools.pairwise(path[:-1])):
+        seen = {old.tobytes() for old in path[max(0, step - 4) : step]}
+        allowed = [other for other in neighbours(graph) if other.tobytes() not in seen]
+        assert any(np.array_equal(after, other) for other in allowed)
+        assert total(after) == pytest.approx(max(map(total, allowed)))
+    assert result.score == pytest.approx(max(map(total, path)))
+    assert len(path) - 2 == result.history.best_score.idxmax() + 6
+
+
+def test_the_best_graphs_large_families_are_scored_when_turned(x64, monkeypatch):
+    """Only that finds a collider whose reversed family is too large to be extended often."""
+    monkeypatch.setattr(growth, "_CHEAP_CELLS", 0)
+    rng = np.random.default_rng(0)
+    table = Table(
+        "abc", [range(100), range(2), range(2)], rng.integers([[100], [2], [2]], size=(3, 900))
+    )
+    rules, device = constraints_for(table, Knowledge()), choose_device("cpu")
+    problem = Problem.build(table, BIC(), Workload(rules, device, 8), clock.Clock(None))
+    grower = growth.Grower.of_known(problem, np.array([[0, 1, 2]], np.int32), rng)
+    monkeypatch.setattr(grower._probes, "next", lambda: None)
+    best = np.array([3, 1, 2])
+    grower.grow(best, best, np.zeros(4, np.int64), np.arange(3), rng)
+    assert {(1, 0, 2), (2, 0, 1)} <= set(map(tuple, grower.pool.members.tolist()))
