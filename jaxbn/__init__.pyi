@@ -1,3 +1,5 @@
+from . import operators as operators
+from . import scores as scores
 from ._runtime.version import __version__ as __version__
 from .api import fit as fit
 from .api import learn as learn
