@@ -46,6 +46,8 @@ nav:
   - Look things up:
       - reference.md
       - Changelog: changelog.md
+  - Contribute:
+      - extending.md
       - architecture.md
   - Python API:
       - Overview: api.md

@@ -16,11 +16,11 @@ Settings = TypeVar("Settings")
 
 
 class InputError(ValueError):
-    """The data, an option or a constraint cannot be used. The message says why."""
+    """Raised when the data, an option or a constraint cannot be used. The message says why."""
 
 
 class JaxbnWarning(UserWarning):
-    """Something about the data or the machine that may not be what the user meant."""
+    """A notice about the data or the machine that you should check. The run goes on."""
 
 
 _notices: ContextVar[tuple[list[str], ...]] = ContextVar("notices", default=())

@@ -18,7 +18,7 @@ STANDARD_INPUT = "-"
 def check_output(path: Path, endings: Sequence[str], sources: Iterable[object] = ()) -> None:
     """Refuse, before any work is done, a path that cannot or must not be written."""
     if any(_is_same_file(path, source) for source in sources):
-        raise InputError(f"cannot write {path}: it is the input")
+        raise InputError(f"cannot write {path}: it is the input file, which would be lost")
     if not path.name.lower().endswith(tuple(endings)):
         raise InputError(f"cannot write {path}: the name must end in one of {', '.join(endings)}")
     if path.is_dir():

@@ -50,7 +50,10 @@ def _highest_by_chance(replicator: Replicator, table: Table, seed: np.random.See
         null = replace(null, codes=rng.permuted(null.codes, axis=1))
         votes = [one for batch in replicator.batches(null, count, own, 1) for one in batch]
         if len(votes) < count:
-            warn("there was no time to shuffle the columns, so the threshold is a half")
+            warn(
+                "there was no time to shuffle the columns, which the 'permutation' threshold "
+                "needs, so the consensus uses a threshold of 0.5"
+            )
             return MAJORITY
         shares = np.where(replicator.constraints.required, 0, tally(votes, table.nodes) / count)
         highest = max(highest, (shares + shares.T).max())

@@ -14,15 +14,27 @@ MOST_REPLICATES = 100_000
 
 @dataclass(frozen=True)
 class Bootstrap:
-    """Settings for `learn(bootstrap=...)`.
+    """Settings for `learn(bootstrap=...)`, which estimates how far each arc can be trusted.
+
+    The bootstrap learns many graphs, called replicates, each from a random sample of the rows. The
+    strength of an arc is the fraction of the replicates that join its two nodes.
 
     Attributes:
-        replicates: how many graphs are learned, each from other rows.
-        resampling: "half" of the rows, or as many as there are with "replacement".
-        threshold: the consensus has the pairs that are stronger than this. With "permutation",
-            it is the highest strength in copies of the table whose columns are shuffled.
-        shared: whether `memetic`'s replicates are short searches that share their candidates.
-        consensus: whether the result's graph is the consensus.
+        replicates: The number of graphs to learn.
+        resampling: "half" draws half of the rows without replacement. "replacement" draws as many
+            rows as the table has, with replacement.
+        threshold: The consensus graph has the pairs that are stronger than this. "permutation" uses
+            the highest strength found in copies of the table whose columns were shuffled.
+        shared: Whether replicates of `memetic` pass promising parent sets on to each other, which
+            is much quicker than a full search for each.
+        consensus: Whether the result's graph is the consensus, and not the graph of all rows.
+
+    Examples:
+        >>> import jaxbn
+        >>> data = jaxbn.load_network("asia").sample(1000)
+        >>> result = jaxbn.learn(data, bootstrap=jaxbn.Bootstrap(10, threshold=0.8))
+        >>> result.confidence.of("smoke", "bronc")["strength"]
+        1.0
     """
 
     replicates: int = 200

@@ -20,8 +20,14 @@ CLEAR_DIRECTION = 2 / 3
 
 @dataclass(frozen=True)
 class Confidence:
-    """The outcome of a bootstrap. The last three fields give nodes by their places."""
+    """The outcome of a bootstrap, which a result has as `result.confidence`.
 
+    Attributes:
+        replicates: The number of graphs that were learned.
+        threshold: The strength that a pair must exceed to be in the consensus.
+    """
+
+    # The last three fields give nodes by their places in this list.
     nodes: list[Hashable] = field(repr=False)
     replicates: int
     threshold: float
@@ -41,7 +47,16 @@ class Confidence:
         return {node: place for place, node in enumerate(self.nodes)}
 
     def of(self, parent: Hashable, child: Hashable) -> dict[str, float]:
-        """The share of the replicates that join the pair, and of those that point this way."""
+        """Return how often the replicates had an arc.
+
+        Args:
+            parent: The name of the column that the arc starts at.
+            child: The name of the column that it points to.
+
+        Returns:
+            A dict. "strength" is the fraction of the replicates that join the two nodes either way,
+                and "direction" is the fraction of those that point from `parent` to `child`.
+        """
         u, v = self._places[parent], self._places[child]
         joined = float(self._votes[u, v] + self._votes[v, u])
         direction = float(self._votes[u, v]) / joined if joined else 0.5
@@ -49,21 +64,31 @@ class Confidence:
 
     @property
     def pairs(self) -> pd.DataFrame:
-        """Each pair that some replicate joined, in its commoner direction, the strongest first."""
+        """A table of the pairs that some replicate joined, with the strongest first.
+
+        Each pair is given in its more common direction, with its `strength` and `direction`.
+        """
         arcs = [(self.nodes[u], self.nodes[v]) for u, v in self._ranked(0)]
         rows = [(*arc, *self.of(*arc).values()) for arc in arcs]
         return pd.DataFrame(rows, columns=["parent", "child", "strength", "direction"])
 
     @property
     def edges(self) -> list[Edge]:
-        """Of the consensus."""
+        """The arcs of the consensus, as (parent, child) pairs."""
         return self.consensus().edges
 
     def consensus(self, threshold: float | None = None) -> Graph:
-        """A DAG of the pairs that are stronger than the threshold, or in every replicate.
+        """Return the DAG that the replicates agree on.
 
-        Pairs with a clear direction take it, unless that closes a cycle or passes a parent cap.
-        The rest are directed so as to add no collider.
+        It joins the pairs that are stronger than the threshold, or that every replicate joined. A
+        pair with a clear direction takes it, unless that would close a cycle or break a limit on
+        parents. The other pairs are directed so that they add no v-structure.
+
+        Args:
+            threshold: A strength from 0 to 1. None means the bootstrap's own threshold.
+
+        Returns:
+            The graph, with each arc's strength and direction in its `facts`.
         """
         threshold = self.threshold if threshold is None else threshold
         check_number("threshold", threshold, 0, 1)

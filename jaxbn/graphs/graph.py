@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from jaxbn.data.names import Names
 from jaxbn.data.schema import Edge
 from jaxbn.errors import InputError, as_list, listed, repeated
 from jaxbn.graphs.dag import check_acyclic
+
+if TYPE_CHECKING:
+    import networkx
 
 
 class Structure:
@@ -19,12 +22,21 @@ class Structure:
     edges: list[Edge]
 
     def markov_blanket(self, node: Hashable) -> list[Hashable]:
-        """Its parents, its children and their other parents, in the order of the nodes."""
+        """Return a node's Markov blanket: its parents, its children and their other parents.
+
+        Once these are known, no other node says anything more about it.
+
+        Args:
+            node: The node's name.
+
+        Returns:
+            The names in the blanket, in the order of the nodes.
+        """
         node = Names(self.nodes, "node").own(node)
         return self._blankets_of([node])[node]
 
     def markov_blankets(self) -> dict[Hashable, list[Hashable]]:
-        """Of every node."""
+        """Return a dict from every node to its Markov blanket."""
         return self._blankets_of(self.nodes)
 
     def _blankets_of(self, nodes: Sequence[Hashable]) -> dict[Hashable, list[Hashable]]:
@@ -40,11 +52,11 @@ class Structure:
         return {node: sorted(own - {node}, key=place.__getitem__) for node, own in blankets.items()}
 
     def facts_of_arcs(self) -> dict[Edge, dict[str, Any]]:
-        """For each arc, what is known beside its ends."""
+        """Return a dict for each arc, with what is known of it apart from its two nodes."""
         return {arc: {} for arc in self.edges}
 
-    def to_networkx(self) -> Any:
-        """A `DiGraph` with every node, whose arcs carry what is known of them."""
+    def to_networkx(self) -> "networkx.DiGraph":
+        """Return a NetworkX `DiGraph` with every node, and with the arcs' facts as attributes."""
         import networkx
 
         graph = networkx.DiGraph()
@@ -63,7 +75,23 @@ class Diagram(Structure):
 
 @dataclass(frozen=True)
 class Graph(Diagram):
-    """A DAG. `facts` may say of an arc whether it is `directed`, and give its `strength`."""
+    """A directed acyclic graph whose nodes have names.
+
+    Attributes:
+        nodes: The names of the nodes, including those without arcs.
+        edges: The arcs, as (parent, child) pairs.
+        facts: For some arcs, a dict of what else is known, such as `directed` or `strength`.
+
+    Raises:
+        InputError: If the arcs form a cycle, an arc has an unknown node, or a node or an arc is
+            listed twice.
+
+    Examples:
+        >>> import jaxbn
+        >>> graph = jaxbn.Graph(["rain", "hose", "wet"], [("rain", "wet"), ("hose", "wet")])
+        >>> graph.markov_blanket("rain")
+        ['hose', 'wet']
+    """
 
     facts: Mapping[Edge, dict[str, Any]] = field(default_factory=dict, repr=False, compare=False)
 
@@ -81,6 +109,7 @@ class Graph(Diagram):
         object.__setattr__(self, "edges", edges)
 
     def facts_of_arcs(self) -> dict[Edge, dict[str, Any]]:
+        """Return a dict for each arc, with what is known of it apart from its two nodes."""
         return {arc: self.facts.get(arc, {}) for arc in self.edges}
 
 

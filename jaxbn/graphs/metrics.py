@@ -16,21 +16,59 @@ class HasEdges(Protocol):
 
 @dataclass(frozen=True)
 class Comparison:
+    """How a learned graph differs from the true one.
+
+    Each F1 runs from 0 to 1, and higher is better. For the distances, lower is better.
+
+    Attributes:
+        correct: The number of arcs that both graphs have, in the same direction.
+        extra: The number of learned arcs between nodes that the true graph does not join.
+        missing: The number of true arcs between nodes that the learned graph does not join.
+        reversed: The number of arcs that both graphs have, in opposite directions.
+        f1_directed: F1 in which a reversed arc is wrong.
+        f1_skeleton: F1 in which a reversed arc is right.
+        f1_lenient: F1 in which a reversed arc is half right, as in the DM-GABN paper's tables.
+        f1_cpdag: F1 of the two equivalence classes, so that a direction which no data could decide
+            does not count as an error. It is usually the fairest measure.
+        hamming: extra + missing + reversed / 2, as in the DM-GABN paper's tables.
+        shd: The structural Hamming distance, extra + missing + reversed. The CGASA paper calls it
+            the Hamming distance.
+        shd_cpdag: The number of pairs on which the two equivalence classes differ.
+    """
+
     correct: int
     extra: int
     missing: int
     reversed: int
-    f1_directed: float  # a reversed arc is wrong
-    f1_skeleton: float  # a reversed arc is right
-    f1_lenient: float  # a reversed arc is half right, as in the DM-GABN paper's tables
-    f1_cpdag: float  # a pair is right if both equivalence classes mark it alike
-    hamming: float  # extra + missing + reversed / 2, as in the DM-GABN paper's tables
-    shd: int  # extra + missing + reversed; the CGASA paper calls this the Hamming distance
-    shd_cpdag: int  # pairs that the equivalence classes mark differently
+    f1_directed: float
+    f1_skeleton: float
+    f1_lenient: float
+    f1_cpdag: float
+    hamming: float
+    shd: int
+    shd_cpdag: int
 
 
 def compare(learned: HasEdges | Iterable[Edge], truth: HasEdges | Iterable[Edge]) -> Comparison:
-    """Each DAG is a list of (parent, child) pairs, a result or a network. Two empty ones agree."""
+    """Measure how close a learned graph is to the true one.
+
+    Args:
+        learned: A result, a network, a graph, or a list of (parent, child) pairs.
+        truth: The true graph, in any of the same forms.
+
+    Returns:
+        The counts of right and wrong arcs, with F1 scores and distances. Two empty graphs have an
+            F1 of 1.
+
+    Raises:
+        InputError: If either graph has a cycle.
+
+    Examples:
+        >>> import jaxbn
+        >>> comparison = jaxbn.compare([("b", "a"), ("b", "c")], [("a", "b"), ("b", "c")])
+        >>> comparison.reversed, comparison.f1_directed, comparison.f1_cpdag
+        (1, 0.5, 1.0)
+    """
     ours, theirs = set(arcs_in(learned)), set(arcs_in(truth))
     marks, true_marks = _marks(ours, "the learned arcs"), _marks(theirs, "the true arcs")
     correct = len(ours & theirs)

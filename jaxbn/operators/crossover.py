@@ -22,7 +22,11 @@ Crossover: TypeAlias = Callable[[RandomKey, Graphs, Mating, Genome], Graphs]
 
 @dataclass(frozen=True)
 class UniformCrossover:
-    """Each locus comes from the child's own survivor with chance `own_share`, or else its mate."""
+    """Takes each locus from one of the two graphs, at random.
+
+    Attributes:
+        own_share: The probability that a locus comes from the first graph.
+    """
 
     own_share: float = 0.5
 
@@ -35,8 +39,10 @@ class UniformCrossover:
 
 @dataclass(frozen=True)
 class BlanketCrossover(UniformCrossover):
-    """For SIGA (a reconstruction): a uniform crossover, after which each child copies one Markov
-    blanket from the best `elite_share` of the survivors.
+    """For SIGA (a reconstruction): a `UniformCrossover` that also copies one Markov blanket.
+
+    Attributes:
+        elite_share: The blanket comes from a graph in this best fraction of the survivors.
     """
 
     elite_share: float = 0.1
@@ -53,7 +59,7 @@ class BlanketCrossover(UniformCrossover):
 
 @dataclass(frozen=True)
 class ParentSetCrossover:
-    """PSX's: each node's whole parent set comes from either graph."""
+    """PSX's crossover: each node takes its whole parent set from one graph or the other."""
 
     def __call__(self, key: RandomKey, graphs: Graphs, mating: Mating, genome: Genome) -> Graphs:
         return parent_set_crossover(key, graphs, mating)
@@ -69,7 +75,12 @@ class SupportCrossover:
 
 @dataclass(frozen=True)
 class RareArcCrossover:
-    """DM-GABN's crossover, which keeps a pair that under `rare_frequency` of the survivors join."""
+    """DM-GABN's crossover, which protects the arcs that few graphs have.
+
+    Attributes:
+        rare_frequency: Where the two graphs differ, the offspring always gets an arc if less than
+            this fraction of the survivors join that pair.
+    """
 
     rare_frequency: float = 0.1
 

@@ -19,9 +19,11 @@ Mutation: TypeAlias = Callable[[RandomKey, Graphs, Genome], Graphs]
 
 @dataclass(frozen=True)
 class PerLocusMutation:
-    """Each of the L loci with chance `rate`, or 1/L for None, as in MIGA.
+    """MIGA's mutation: each locus changes independently, with a fixed probability.
 
-    `children_only` spares the survivors, which are the first half of the population.
+    Attributes:
+        rate: That probability. None means 1/L for L loci, so one change in a graph on average.
+        children_only: Whether only the offspring mutate, and not the survivors.
     """
 
     rate: float | None = None
@@ -41,46 +43,73 @@ class PerLocusMutation:
 
 @dataclass(frozen=True)
 class OneLocusMutation:
-    """DM-GABN's mutation: exactly one locus of each graph."""
+    """DM-GABN's mutation: exactly one locus changes in each graph."""
 
     def __call__(self, key: RandomKey, graphs: Graphs, genome: Genome) -> Graphs:
         return one_locus_mutation(key, graphs, genome)
 
 
 class Situation(NamedTuple):
-    progress: float  # the share of the generations that is over
-    stalled: int  # generations since the best score rose
-    scores: Scores | None  # of the graphs in hand, for a mutation that `needs_scores`
-    memory: Any  # what the mutation left last time; None at first
-    constraints: DeviceConstraints  # the user's
-    mend: Callable[
-        [RandomKey, Graphs, DeviceConstraints], Graphs
-    ]  # applies these, and breaks cycles
+    """What an `AdaptiveMutation` is told about the run.
+
+    Attributes:
+        progress: The fraction of the generations that are over.
+        stalled: The number of generations since the best score rose.
+        scores: The scores of the graphs, if the mutation has `needs_scores`.
+        memory: What the mutation returned as its memory last time. It is None at first.
+        constraints: The user's constraints.
+        mend: A function of a key, graphs and constraints, which enforces the constraints and breaks
+            cycles.
+    """
+
+    progress: float
+    stalled: int
+    scores: Scores | None
+    memory: Any
+    constraints: DeviceConstraints
+    mend: Callable[[RandomKey, Graphs, DeviceConstraints], Graphs]
 
 
 class Mutated(NamedTuple):
+    """What an `AdaptiveMutation` returns.
+
+    Attributes:
+        graphs: The mutated population.
+        memory: Anything that the next call should be given.
+        constraints: Tighter constraints, which hold until the next mutation.
+    """
+
     graphs: Graphs
     memory: Any = None
-    constraints: DeviceConstraints | None = None  # tighter ones, which hold until the next mutation
+    constraints: DeviceConstraints | None = None
 
 
 class AdaptiveMutation(ABC):
-    """A mutation that is also told how the run stands, and may remember things."""
+    """The base class of a mutation that is told how the run is going, and can remember things.
+
+    Attributes:
+        needs_scores: Set this to True in a subclass to be given the graphs' scores.
+    """
 
     needs_scores: ClassVar[bool] = False
 
     @abstractmethod
     def __call__(
         self, key: RandomKey, graphs: Graphs, genome: Genome, situation: Situation
-    ) -> Mutated: ...
+    ) -> Mutated:
+        """Return the mutated graphs, with whatever the next call should remember."""
 
 
 @dataclass(frozen=True)
 class EliteGuidedMutation(AdaptiveMutation):
-    """AESL-GA's: unfit graphs mutate most, where they differ from the elite.
+    """AESL-GA's mutation: weak graphs change most, at the loci where they differ from the elite.
 
-    The elite is the graphs of fitness `threshold` or more, which adapts. A full node keeps the
-    parents that the elite favours. With `adapts_caps`, its cap follows the elite's use of parents.
+    A node with too many parents keeps those that are most common in the elite.
+
+    Attributes:
+        threshold: The elite consists of the graphs with at least this fitness. The threshold adapts
+            during the run.
+        adapts_caps: Whether each node's parent limit follows the number of parents in the elite.
     """
 
     needs_scores: ClassVar[bool] = True
@@ -105,8 +134,10 @@ class EliteGuidedMutation(AdaptiveMutation):
 
 @dataclass(frozen=True)
 class CommonArcMutation(EliteGuidedMutation):
-    """EKGA-BN's: the elite-guided mutation, a repair, and then in each survivor about one of the
-    arcs that the elite does not have in common.
+    """EKGA-BN's mutation: an `EliteGuidedMutation`, a repair, and one more change.
+
+    The last step changes about one arc in each survivor, among the arcs that are not common to the
+    whole elite.
     """
 
     threshold: float = 0.5
@@ -125,10 +156,12 @@ class CommonArcMutation(EliteGuidedMutation):
 
 @dataclass(frozen=True)
 class StructureMutation(AdaptiveMutation):
-    """For SIGA (a reconstruction): a reversal that changes no v-structure becomes a deletion.
+    """For SIGA (a reconstruction): a reversal that would change no v-structure becomes a deletion.
 
-    After s generations without progress, 1 + s * `growth` loci of a graph mutate on average, up to
-    `most_loci`.
+    Attributes:
+        growth: After s generations without progress, 1 + s * `growth` loci of a graph change on
+            average.
+        most_loci: The upper limit of that average.
     """
 
     growth: float = 0.2

@@ -16,7 +16,12 @@ AdaptiveRate: TypeAlias = Callable[[RandomKey, Standing], Chances]
 
 @dataclass(frozen=True)
 class LinearRate:
-    """GASA's (a reconstruction): `unfit` below the mean fitness, then from `peak` down to 0."""
+    """For GASA (a reconstruction): a probability that falls linearly as fitness rises.
+
+    Attributes:
+        peak: The probability at the population's mean fitness. It falls to 0 at the best fitness.
+        unfit: The probability below the mean fitness.
+    """
 
     peak: float = 1.0
     unfit: float = 1.0
@@ -31,9 +36,14 @@ class LinearRate:
 
 @dataclass(frozen=True)
 class CloudRate(LinearRate):
-    """CGASA's: `unfit` below the mean fitness, then a bell of height `peak`, and `floor` above a
-    fitness of 0.95; None switches the floor off. The bell's deviation is drawn for each decision,
-    around `width`, with a relative deviation of `fuzz`.
+    """CGASA's cloud model: a probability that follows a bell curve of random width.
+
+    Attributes:
+        peak: The height of the bell, which applies from the population's mean fitness upward.
+        unfit: The probability below the mean fitness.
+        floor: The probability above a fitness of 0.95, or None to use the bell there too.
+        width: The mean of the bell's standard deviation, which is drawn anew for each decision.
+        fuzz: How much that standard deviation varies, relative to its mean.
     """
 
     floor: float | None = 0.2

@@ -11,7 +11,17 @@ from jaxbn.errors import InputError, unknown
 
 @dataclass(frozen=True)
 class Schedule:
-    """The schedule that `optax.schedules.<function>(**arguments)` makes."""
+    """An optax schedule in a form that a result can record and a command line can express.
+
+    Attributes:
+        function: The name of a function in `optax.schedules`.
+        arguments: Its keyword arguments.
+
+    Examples:
+        >>> from jaxbn.operators import Schedule
+        >>> float(Schedule.of("linear_schedule", 20, 0, 4)(1))
+        15.0
+    """
 
     function: str
     arguments: Mapping[str, Any] = field(default_factory=dict)
@@ -26,7 +36,7 @@ class Schedule:
 
     @classmethod
     def of(cls, function: str, /, *placed: Any, **named: Any) -> "Schedule":
-        """With the arguments as optax takes them."""
+        """Make a schedule from a function's name, and its arguments as optax takes them."""
         return cls(function, inspect.signature(_maker(function)).bind(*placed, **named).arguments)
 
     def __call__(self, count: int) -> Any:

@@ -16,7 +16,11 @@ Seeding: TypeAlias = Callable[[RandomKey, Genome, int], Graphs]
 
 @dataclass(frozen=True)
 class MIGuidedSeeding:
-    """MIGA's: each graph draws a threshold, and has each locus of higher nMI with chance 1/2."""
+    """MIGA's seeding, which favours pairs with high mutual information.
+
+    Each graph draws a random threshold. Each pair whose normalised mutual information is above it
+    gets an arc with probability 1/2.
+    """
 
     def __call__(self, key: RandomKey, genome: Genome, pop: int) -> Graphs:
         return mi_guided_start(key, genome, pop)
@@ -24,7 +28,7 @@ class MIGuidedSeeding:
 
 @dataclass(frozen=True)
 class RandomSeeding:
-    """Each locus is absent with chance 1/2, and otherwise points either way."""
+    """Gives each locus an arc with probability 1/2, in a random direction."""
 
     def __call__(self, key: RandomKey, genome: Genome, pop: int) -> Graphs:
         above_any_threshold = to_device(np.ones(genome.nmi.shape))
@@ -33,7 +37,11 @@ class RandomSeeding:
 
 @dataclass(frozen=True)
 class SparseSeeding:
-    """About `arcs_per_node` arcs for each node, along a random order of the nodes."""
+    """Creates sparse graphs whose arcs follow a random order of the nodes.
+
+    Attributes:
+        arcs_per_node: The expected number of arcs, divided by the number of nodes.
+    """
 
     arcs_per_node: float = 0.5
 

@@ -25,7 +25,7 @@ MOST_COMPARED_GRAPHS = 10_000
 
 @dataclass(frozen=True)
 class Roulette:
-    """Survivors are drawn in proportion to their scores, scaled from 0 for the worst to 1."""
+    """Draws survivors in proportion to fitness: 0 for the worst score, and 1 for the best."""
 
     def __call__(self, key: RandomKey, population: Population, genome: Genome) -> Survivors:
         return roulette(key, population.scores, len(population.scores) // 2)
@@ -33,7 +33,7 @@ class Roulette:
 
 @dataclass(frozen=True)
 class Truncation:
-    """The better half survives."""
+    """Keeps the better half of the population."""
 
     def __call__(self, key: RandomKey, population: Population, genome: Genome) -> Survivors:
         return truncation(population.scores)
@@ -41,7 +41,11 @@ class Truncation:
 
 @dataclass(frozen=True)
 class Tournament:
-    """MIGA's selection: each survivor is the best of `size` random graphs."""
+    """MIGA's selection: each survivor is the best of a few random graphs.
+
+    Attributes:
+        size: The number of graphs in each tournament.
+    """
 
     size: int = 4
 
@@ -54,7 +58,12 @@ class Tournament:
 
 @dataclass(frozen=True)
 class AgeCull(Tournament):
-    """DM-GABN's selection: a tournament, whose winners are dropped if they are too old."""
+    """DM-GABN's selection: a `Tournament` whose winners are dropped if they are too old.
+
+    Attributes:
+        min_lifespan: The lifespan, in generations, when all graphs are alike.
+        max_lifespan: The lifespan when the population is as diverse as it can be.
+    """
 
     min_lifespan: float = 2
     max_lifespan: float = 5
@@ -72,9 +81,13 @@ class AgeCull(Tournament):
 
 @dataclass(frozen=True)
 class LimitedTournament(Tournament):
-    """EKGA-BN's selection: a tournament that turns a graph away once it has over `most_share` of
-    the places. Then, if over `fewest_kinds` different graphs survive, each survivor has an even
-    chance to become the best one within a locus of it.
+    """EKGA-BN's selection: a `Tournament` in which no graph may crowd out the others.
+
+    Attributes:
+        most_share: A winner is rejected if its copies already fill more than this fraction of the
+            survivors' places.
+        fewest_kinds: If more different graphs survive than this, each survivor is replaced, with
+            probability 1/2, by the best one that differs from it in at most one locus.
     """
 
     most_share: float = 0.4

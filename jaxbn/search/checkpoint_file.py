@@ -58,7 +58,7 @@ def read(path: Path) -> dict[str, Any]:
 
 def damaged(path: Path) -> InputError:
     return InputError(
-        f"{path} is there, but is damaged or no checkpoint; delete it, or name another file"
+        f"{path} exists, but is damaged or not a checkpoint; delete it, or name another file"
     )
 
 

@@ -24,7 +24,14 @@ from jaxbn_kernels._runtime.draws import key_for
 
 @dataclass(frozen=True)
 class Generation:
-    """The search after one generation, as a callback sees it."""
+    """The state of a search after one generation, as a callback sees it.
+
+    Attributes:
+        number: The generation's number. The first is 0.
+        seconds: The time since `learn` was called.
+        best_score: The best score so far.
+        evaluations: The number of graphs scored so far.
+    """
 
     number: int
     seconds: float

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
+import jax
 import numpy as np
 from jaxtyping import Bool
 
@@ -18,7 +19,13 @@ ShowPopulation: TypeAlias = Callable[[], Bool[Any, "pop node node"]]
 
 
 class Proof(NamedTuple):
-    """No graph within the constraints and this parent cap scores above the bound."""
+    """What the method `exact` has proven. It holds for the graphs that meet your constraints.
+
+    Attributes:
+        upper_bound: A score that no such graph exceeds.
+        optimal: Whether the result's score reaches that bound.
+        max_parents: The limit on parents under which this holds.
+    """
 
     upper_bound: float
     optimal: bool
@@ -26,18 +33,32 @@ class Proof(NamedTuple):
 
 
 class Report(NamedTuple):
-    """What a method says of one generation."""
+    """What a method tells the loop about one generation. See also `Report.of_graph`.
 
-    best_graph: Bool[Any, "node node"]  # so far; it leaves the device only if someone asks for it
+    Attributes:
+        best_graph: The best graph of the generation, or of the run. The loop keeps the best of
+            these, so the array must not change afterwards. It may be on the device.
+        best_score: That graph's score.
+        evaluations: The number of graphs that the generation scored.
+        population: A function that returns all current graphs, for a callback.
+        statistics: Further columns for `result.history`.
+        converged: True ends the run with the stop reason "converged".
+        gave_up: True ends the run with the stop reason "gave_up".
+        proof: A bound on the best possible score.
+        met: Other graphs whose scores are at hand, for `result.alternatives`.
+        nearby: A function that gives more of those. It is called only at the end.
+    """
+
+    best_graph: Bool[Any, "node node"]
     best_score: float
-    evaluations: int  # graphs scored in this generation
+    evaluations: int
     population: ShowPopulation
-    statistics: Mapping[str, float]  # further columns of the history
+    statistics: Mapping[str, float]
     converged: bool = False
     gave_up: bool = False
     proof: Proof | None = None
-    met: Iterable[Met] = ()  # graphs beside the best, if their scores are at hand
-    nearby: Callable[[], Iterable[Met]] = tuple  # more of them, asked for only at the end
+    met: Iterable[Met] = ()
+    nearby: Callable[[], Iterable[Met]] = tuple
 
     @classmethod
     def of_graph(
@@ -110,3 +131,15 @@ def diversity(moments: tuple[Any, Any], graphs: int) -> dict[str, float]:
     """
     (arcs, squares), pairs = moments, graphs * (graphs - 1) / 2
     return {"diversity": (graphs * int(arcs) - int(squares)) / pairs if pairs else 0.0}
+
+
+def host_generator(key: RandomKey) -> np.random.Generator:
+    """For the draws that a generation makes on the host."""
+    return np.random.default_rng(np.asarray(jax.random.key_data(key)))
+
+
+def generator_at(state: Mapping[str, Any]) -> np.random.Generator:
+    """One that goes on from another's `bit_generator.state`."""
+    rng = np.random.default_rng()
+    rng.bit_generator.state = state
+    return rng

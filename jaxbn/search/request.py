@@ -41,7 +41,9 @@ class Request:
         for option in self.method.refuses:
             if given[option] is not None:
                 name = self.method.name
-                raise InputError(f"the method {name!r} takes no {option}; 'memetic' does")
+                raise InputError(
+                    f"the method {name!r} takes no {option}; leave that out, or use 'memetic'"
+                )
 
     def fitted_to(self, table: Table) -> tuple[Self, Constraints]:
         """With the sizes that depend on the table filled in. What cannot hold there is refused."""

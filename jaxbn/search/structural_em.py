@@ -9,7 +9,6 @@ from jaxtyping import Bool
 from jaxbn._runtime.clock import Clock
 from jaxbn._runtime.devices import Device
 from jaxbn._runtime.progress import progress_bar
-from jaxbn._runtime.randomness import host_generator
 from jaxbn._runtime.signals import deferred_interrupt
 from jaxbn.data.table import Table
 from jaxbn.errors import warn
@@ -20,6 +19,7 @@ from jaxbn.models.imputer import Imputer, ready_to_fill
 from jaxbn.scores import BIC, BDm, Workload
 from jaxbn.search.loop import search
 from jaxbn.search.memetic.method import Memetic
+from jaxbn.search.method import host_generator
 from jaxbn.search.problem import Problem
 from jaxbn_kernels._runtime.draws import key_for
 
@@ -79,7 +79,10 @@ def _filled_in(
         imputer = Imputer(table, device, rng)
         for number in progress_bar(progress, iterable=range(ROUNDS), desc="missing cells"):
             if clock.interrupt.is_set() or clock.is_up(SHARE_OF_TIME):
-                warn(f"structural EM was cut short after {number} of its {ROUNDS} rounds")
+                warn(
+                    f"structural EM was cut short after {number} of its {ROUNDS} rounds, so the "
+                    "missing cells are filled in less well; it may use half of the time limit"
+                )
                 break
             is_loose = number < LOOSE_ROUNDS
             constraints = replace(free, start=free.start if number <= LOOSE_ROUNDS else graph)

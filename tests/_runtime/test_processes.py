@@ -106,7 +106,7 @@ def test_no_damage_or_other_name_passes_for_a_trace(tmp_path, way):
 def test_a_commands_programs_have_a_checksum_even_beside_zstandard(tmp_path):
     (tmp_path / "zstandard.py").touch()
     script = (
-        "from jaxbn.environment import own_this_process; own_this_process()\n"
+        "from jaxbn._runtime.process import own_this_process; own_this_process()\n"
         "import zlib; from jax._src.compilation_cache import compress_executable\n"
         "assert zlib.decompress(compress_executable(b'program')) == b'program'"
     )

@@ -171,7 +171,7 @@ def test_other_files_are_refused_and_kept(path):
     cut = path.read_bytes()[:-40]
     for content in (b"", b"a,b\n1,2\n", cut, pickled.read_bytes()):
         path.write_bytes(content)
-        with pytest.raises(jaxbn.InputError, match="damaged or no checkpoint"):
+        with pytest.raises(jaxbn.InputError, match="damaged or not a checkpoint"):
             jaxbn.learn(ASIA, "tabu", checkpoint=path)
         assert path.read_bytes() == content
     checkpoint_file.write(path, {"checkpoint_format": 3})

@@ -15,13 +15,25 @@ Fates: TypeAlias = Int8[np.ndarray, "arc"]
 
 
 class Fate(IntEnum):
+    """What a repair does with an arc."""
+
     KEEP = 0
     DELETE = 1
     FLIP = 2
 
 
 class Arcs(NamedTuple):
-    """The arcs of a batch of graphs, with what a repair may want to know of each."""
+    """The arcs of all graphs that have a cycle, as arrays with one entry for each arc.
+
+    Attributes:
+        graph: The number of the graph that the arc belongs to.
+        parent: The node that it starts at.
+        child: The node that it points to.
+        required: Whether the user requires it.
+        reversible: Whether the constraints allow its reverse.
+        mi: The mutual information of its two nodes.
+        nmi: Their normalised mutual information.
+    """
 
     graph: Indices
     parent: Indices

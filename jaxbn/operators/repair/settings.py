@@ -13,7 +13,7 @@ from jaxbn.operators.repair.greedy_order import delete_backward_arcs
 
 @dataclass(frozen=True)
 class CoreDeletion:
-    """MIGA's repair: delete the arcs of lowest MI on and between cycles."""
+    """MIGA's repair: deletes the arcs of lowest mutual information, on and between cycles."""
 
     def __call__(self, rng: np.random.Generator, arcs: Arcs) -> Fates:
         return delete_from_core(rng, arcs)
@@ -21,7 +21,12 @@ class CoreDeletion:
 
 @dataclass(frozen=True)
 class FlipDeleteRestore:
-    """DM-GABN's repair: flip cycle arcs of nMI >= `flip_threshold`, and delete weaker ones."""
+    """DM-GABN's repair: reverses or deletes the weakest arcs of cycles, then restores what it can.
+
+    Attributes:
+        flip_threshold: An arc is reversed if its normalised mutual information is at least this,
+            and deleted otherwise.
+    """
 
     flip_threshold: float = 0.5
 
@@ -34,7 +39,7 @@ class FlipDeleteRestore:
 
 @dataclass(frozen=True)
 class OrderRepair:
-    """Delete the arcs that point backward in the greedy order of Eades, Lin and Smyth."""
+    """Orders the nodes by the heuristic of Eades, Lin and Smyth, and deletes the backward arcs."""
 
     def __call__(self, rng: np.random.Generator, arcs: Arcs) -> Fates:
         return delete_backward_arcs(rng, arcs)
@@ -42,7 +47,7 @@ class OrderRepair:
 
 @dataclass(frozen=True)
 class RandomDeletion:
-    """CGASA's repair: delete random arcs on cycles until none is left."""
+    """CGASA's repair: deletes random arcs that lie on cycles, until no cycle is left."""
 
     def __call__(self, rng: np.random.Generator, arcs: Arcs) -> Fates:
         return delete_at_random(rng, arcs)

@@ -10,12 +10,7 @@ from jaxtyping import Bool, Float64, Int32, Integer
 from jaxbn._runtime import program_cache
 from jaxbn._runtime.cores import summed_over_cores
 from jaxbn._runtime.padding import pad_nodes, padded_nodes, width_for
-from jaxbn.graphs.families import (
-    Members,
-    first_of_each,
-    widened,
-    with_parent,
-)
+from jaxbn.graphs.families import Members, first_of_each, widened, with_parent
 from jaxbn.scores.discrete.counter import Counter
 from jaxbn.scores.discrete.packing import rows_by_state
 from jaxbn.scores.extender import Extender, Extensions, Wanted

@@ -65,14 +65,17 @@ class CountScore(Score):
 
 @dataclass(frozen=True)
 class LogLikelihood(CountScore):
-    """With no penalty, every arc gains: give it a parent cap."""
+    """The log-likelihood, with no penalty.
+
+    No arc ever lowers it, so use it with `max_parents`.
+    """
 
     name: ClassVar[str] = "loglik"
 
 
 @dataclass(frozen=True)
 class AIC(CountScore):
-    """The log-likelihood less the number of free parameters."""
+    """Akaike's information criterion: the log-likelihood minus the number of free parameters."""
 
     name: ClassVar[str] = "aic"
 
@@ -82,7 +85,18 @@ class AIC(CountScore):
 
 @dataclass(frozen=True)
 class BIC(CountScore):
-    """The log-likelihood less `penalty_weight` * ln(rows) / 2 for each free parameter."""
+    """The Bayesian information criterion: the log-likelihood minus a penalty for parameters.
+
+    Attributes:
+        penalty_weight: Each free parameter costs `penalty_weight` * ln(rows) / 2. A higher weight
+            gives fewer arcs.
+
+    Examples:
+        >>> import jaxbn
+        >>> data = jaxbn.load_network("asia").sample(1000)
+        >>> jaxbn.learn(data, score=jaxbn.scores.BIC(penalty_weight=2)).score_name
+        'bic'
+    """
 
     name: ClassVar[str] = "bic"
 
@@ -94,7 +108,11 @@ class BIC(CountScore):
 
 @dataclass(frozen=True)
 class EBIC(BIC):
-    """Extended BIC (Foygel and Drton, 2010): each arc also costs 4 * `gamma` * ln(nodes)."""
+    """Extended BIC (Foygel and Drton, 2010), which adds a penalty for each arc to `BIC`.
+
+    Attributes:
+        gamma: Each arc costs 4 * `gamma` * ln(columns).
+    """
 
     name: ClassVar[str] = "ebic"
 
@@ -110,7 +128,8 @@ class EBIC(BIC):
 class QNML(CountScore):
     """Quotient normalised maximum likelihood (Silander et al., 2018).
 
-    A search adds no parent to a family that would then have more cells than there are rows.
+    Its penalty stops growing once a node's table has more cells than the data has rows, so a search
+    adds no parent that would make a table so large.
     """
 
     name: ClassVar[str] = "qnml"
@@ -142,7 +161,7 @@ class FNML(CountScore):
 
 @dataclass(frozen=True)
 class K2(CountScore):
-    """The evidence under a Dirichlet prior of one row in every cell."""
+    """The log marginal likelihood under a Dirichlet prior of one imaginary row in every cell."""
 
     name: ClassVar[str] = "k2"
 
@@ -152,7 +171,17 @@ class K2(CountScore):
 
 @dataclass(frozen=True)
 class BDeu(CountScore):
-    """The evidence under a Dirichlet prior of `ess` rows, spread over a family's cells."""
+    """The log marginal likelihood under a Dirichlet prior spread evenly over a node's table.
+
+    Attributes:
+        ess: The equivalent sample size, which is the number of imaginary rows in the prior.
+
+    Examples:
+        >>> import jaxbn
+        >>> data = jaxbn.load_network("asia").sample(1000)
+        >>> jaxbn.learn(data, score=jaxbn.scores.BDeu(ess=10)).score_name
+        'bdeu'
+    """
 
     name: ClassVar[str] = "bdeu"
     _only_seen: ClassVar[bool] = False
@@ -170,7 +199,7 @@ class BDeu(CountScore):
 
 @dataclass(frozen=True)
 class BDs(BDeu):
-    """BDeu with its prior spread over the parent configurations that occur (Scutari, 2016)."""
+    """`BDeu` with its prior spread over the parent configurations that occur (Scutari, 2016)."""
 
     name: ClassVar[str] = "bds"
     _only_seen: ClassVar[bool] = True
@@ -178,9 +207,14 @@ class BDs(BDeu):
 
 @dataclass(frozen=True)
 class BDm(CountScore):
-    """The evidence under a mixture of Dirichlet priors, with less of a charge for large tables.
+    """The default score of `memetic`: the log marginal likelihood under a mixture of priors.
 
-    Its sparsity prior is on, and also charges a little for each parent.
+    It averages over several Dirichlet priors, so each node gets the one that suits it. It also
+    penalises large probability tables less than the marginal likelihood does.
+
+    Attributes:
+        sparsity: The weight of the sparsity prior, and of a small penalty for each parent. A higher
+            weight gives fewer arcs.
     """
 
     name: ClassVar[str] = "bdm"
@@ -210,7 +244,13 @@ class BDmOfFormat1(BDm):
 
 @dataclass(frozen=True)
 class Custom(CountScore):
-    """A JAX function from a batch of `FamilyCounts` to a score for each family."""
+    """A score of your own, written as a JAX function of the counts.
+
+    `learn` wraps a plain function in this class, so you need it only to set `sparsity`.
+
+    Attributes:
+        function: Takes the counts of a batch of families, and returns a score for each family.
+    """
 
     name: ClassVar[str] = "custom"
 
@@ -222,6 +262,7 @@ class Custom(CountScore):
         output = jax.eval_shape(self.function, FamilyCounts(*trial))
         if getattr(output, "shape", None) != (3,):
             raise InputError(
-                f"a score function must give one number for each family; for 3 it gave {output}"
+                "a score function must give one number for each family, "
+                f"but for a batch of 3 families it gave {output}"
             )
         return FunctionFit(Function(self.function), terms.weight_unit(table))

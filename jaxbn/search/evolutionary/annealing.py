@@ -40,13 +40,14 @@ class State(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Annealing(Evolution):
-    """A method that takes a worse graph with chance exp(-loss / temperature).
+    """A method that accepts a worse graph with probability exp(-loss / temperature).
 
     Attributes:
-        generations: how many follow the first. None is 200, or 100 for up to 16 columns.
-        chain_length: how many generations run at each temperature.
-        schedule: an optax schedule, from 0, 1, 2, ... to the temperatures. None falls geometrically
-            from the spread of the first scores to 0.1.
+        generations: The number of generations after the first. None means 200, or 100 for a table
+            of up to 16 columns.
+        chain_length: The number of generations at each temperature.
+        schedule: An optax schedule, or any function from 0, 1, 2, ... to the temperatures. With
+            None, the temperature falls geometrically from the spread of the first scores to 0.1.
     """
 
     _offers: ClassVar[str]  # the setting that says how many graphs a generation is offered

@@ -1,4 +1,4 @@
-"""CGASA (Cao, Ni and Zhang, 2017): annealing in which a genetic step proposes the new graphs."""
+"""CGASA and GASA: simulated annealing in which a genetic step proposes the new graphs."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -17,12 +17,22 @@ from jaxbn_kernels.types import RandomKey
 
 @dataclass(frozen=True, kw_only=True)
 class CGASA(Annealing):
-    """Cloud genetic annealing: the chances of crossover and mutation follow a cloud model.
+    """CGASA (Cao, Ni and Zhang, 2017): simulated annealing in which genetic steps propose graphs.
+
+    The probabilities of crossover and mutation depend on a graph's fitness through a cloud model,
+    which is a bell curve of random width.
 
     Attributes:
-        population: how many graphs evolve. None is 400, or 2000 for up to 16 columns.
-        crossover_rate: the chance that two selected graphs swap the parents of half the nodes.
-        mutation_rate: the chance that one locus of a graph changes.
+        population: The number of graphs. None means 400, or 2000 for a table of up to 16 columns.
+        crossover_rate: The operator that gives the probability that two selected graphs swap the
+            parents of half their nodes.
+        mutation_rate: The operator that gives the probability that one pair of nodes changes.
+
+    Examples:
+        >>> import jaxbn
+        >>> data = jaxbn.load_network("asia").sample(1000)
+        >>> jaxbn.learn(data, jaxbn.CGASA(population=200, generations=5)).method
+        'cgasa'
     """
 
     name: ClassVar[str] = "cgasa"
@@ -54,7 +64,11 @@ class CGASA(Annealing):
 
 @dataclass(frozen=True, kw_only=True)
 class GASA(CGASA):
-    """A reconstruction of genetic annealing: CGASA with chances that fall linearly with fitness."""
+    """A reconstruction of GASA: CGASA with probabilities that fall linearly with fitness.
+
+    It takes the settings of `CGASA`. It follows the usual adaptive rule, and not the paper of Lin,
+    Xiao, Zhu et al. (2014).
+    """
 
     name: ClassVar[str] = "gasa"
 

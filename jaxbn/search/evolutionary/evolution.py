@@ -33,12 +33,13 @@ class Beginning(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Evolution(Method):
-    """A method that evolves a population of graphs.
+    """A method whose population is one tensor of graphs.
 
     Attributes:
-        test_level: a pair may be joined if its G-test has a lower p-value; None admits all pairs.
-        seeding: makes the first graphs.
-        repair: breaks cycles.
+        test_level: Two columns may be joined if their G-test has a p-value below this. None allows
+            every pair.
+        seeding: The operator that creates the first graphs.
+        repair: The operator that breaks cycles.
     """
 
     name: ClassVar[str]

@@ -43,15 +43,29 @@ class State(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class GeneticAlgorithm(Evolution):
-    """A genetic algorithm of the operators that you choose.
+    """A genetic algorithm that is made of the operators you choose.
+
+    Each operator is one of the classes in `jaxbn.operators`, or a function of your own.
 
     Attributes:
-        population: how many graphs evolve: survivors and children together.
-        generations: how many generations follow the first.
-        selection: picks half of the population to survive.
-        crossover: makes the children.
-        mutation: changes survivors and children.
-        repair_children: whether cycles are also broken between crossover and mutation.
+        population: The number of graphs, counting survivors and offspring. It must be even.
+        generations: The number of generations after the first.
+        test_level: Two columns may be joined if their G-test has a p-value below this. None allows
+            every pair.
+        seeding: The operator that creates the first graphs.
+        repair: The operator that breaks cycles.
+        selection: The operator that chooses the half of the population that survives.
+        crossover: The operator that combines survivors into offspring.
+        mutation: The operator that changes survivors and offspring at random.
+        repair_children: Whether the offspring are also repaired between crossover and mutation.
+
+    Examples:
+        >>> import jaxbn
+        >>> data = jaxbn.load_network("asia").sample(1000)
+        >>> crossover = jaxbn.operators.ParentSetCrossover()
+        >>> method = jaxbn.GeneticAlgorithm(generations=5, crossover=crossover)
+        >>> len(jaxbn.learn(data, method).history)
+        6
     """
 
     name: ClassVar[str] = "genetic"

@@ -9,7 +9,16 @@ from jaxbn.search.evolutionary.genetic import GeneticAlgorithm
 
 @dataclass(frozen=True, kw_only=True)
 class DMGABN(GeneticAlgorithm):
-    """The diversity and mutual information guided genetic algorithm, at the paper's settings."""
+    """DM-GABN (Fang, Wu and Zhu, 2026): MIGA with operators that keep the population diverse.
+
+    It is a `GeneticAlgorithm`, and takes the same settings. Only the default operators differ.
+
+    Examples:
+        >>> import jaxbn
+        >>> data = jaxbn.load_network("asia").sample(1000)
+        >>> jaxbn.learn(data, jaxbn.DMGABN(generations=5)).method
+        'dm-gabn'
+    """
 
     name: ClassVar[str] = "dm-gabn"
 
@@ -22,7 +31,10 @@ class DMGABN(GeneticAlgorithm):
 
 @dataclass(frozen=True, kw_only=True)
 class MIGA(GeneticAlgorithm):
-    """The mutual information guided genetic algorithm, at the DM-GABN paper's settings."""
+    """MIGA (Yan, Fang, Lu et al., 2023): a genetic algorithm guided by mutual information.
+
+    It is a `GeneticAlgorithm`, and takes the same settings. Only the default operators differ.
+    """
 
     name: ClassVar[str] = "miga"
 
@@ -35,7 +47,12 @@ class MIGA(GeneticAlgorithm):
 
 @dataclass(frozen=True, kw_only=True)
 class SIGA(GeneticAlgorithm):
-    """A reconstruction of the genetic algorithm that uses Markov blankets and v-structures."""
+    """A reconstruction of SIGA, a genetic algorithm that uses Markov blankets and v-structures.
+
+    The abstract of Fang, Zhang, Ma et al. (2023) names the operators, and every detail is ours.
+
+    It is a `GeneticAlgorithm`, and takes the same settings. Only the default operators differ.
+    """
 
     name: ClassVar[str] = "siga"
 
@@ -45,7 +62,10 @@ class SIGA(GeneticAlgorithm):
 
 @dataclass(frozen=True, kw_only=True)
 class AESLGA(GeneticAlgorithm):
-    """The genetic algorithm whose elite steers its mutation and its parent caps."""
+    """AESL-GA (Contaldi, Vafaee and Nelson, 2019): the best graphs steer the mutation.
+
+    It is a `GeneticAlgorithm`, and takes the same settings. Only the default operators differ.
+    """
 
     name: ClassVar[str] = "aesl-ga"
 
@@ -56,7 +76,10 @@ class AESLGA(GeneticAlgorithm):
 
 @dataclass(frozen=True, kw_only=True)
 class EKGABN(GeneticAlgorithm):
-    """The knowledge-driven genetic algorithm: AESL-GA, kept from crowding."""
+    """EKGA-BN (Zhang, Fang et al., 2020): AESL-GA in which no graph may crowd out the others.
+
+    It is a `GeneticAlgorithm`, and takes the same settings. Only the default operators differ.
+    """
 
     name: ClassVar[str] = "ekga-bn"
 
@@ -67,7 +90,12 @@ class EKGABN(GeneticAlgorithm):
 
 @dataclass(frozen=True, kw_only=True)
 class HybridSLA(GeneticAlgorithm):
-    """The genetic algorithm in which the better half survives unchanged."""
+    """hybrid-SLA (Jose, Liu, Louis et al., 2019): the better half of the graphs survives unchanged.
+
+    This is the version that the authors of MIGA ran.
+
+    It is a `GeneticAlgorithm`, and takes the same settings. Only the default operators differ.
+    """
 
     name: ClassVar[str] = "hybrid-sla"
 
@@ -79,7 +107,10 @@ class HybridSLA(GeneticAlgorithm):
 
 @dataclass(frozen=True, kw_only=True)
 class PSX(GeneticAlgorithm):
-    """The genetic algorithm with parent-set crossover."""
+    """PSX (Contaldi, Vafaee and Nelson, 2017): a genetic algorithm that swaps whole parent sets.
+
+    It is a `GeneticAlgorithm`, and takes the same settings. Only the default operators differ.
+    """
 
     name: ClassVar[str] = "psx"
 

@@ -20,9 +20,9 @@ class SA(Annealing):
     """Simulated annealing: independent chains, each of which changes one arc at a time.
 
     Attributes:
-        population: how many chains run. The CGASA paper's baseline is one.
-        moves: how many changes each chain is offered in a generation. None is 400, or 2000 for up
-            to 16 columns.
+        population: The number of chains. The baseline in the CGASA paper has one.
+        moves: The number of changes that are proposed to each chain in a generation. None means
+            400, or 2000 for a table of up to 16 columns.
     """
 
     name: ClassVar[str] = "sa"

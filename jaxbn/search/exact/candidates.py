@@ -38,7 +38,7 @@ def check_size(problem: Problem) -> None:
         for size in range(min(most, choice) + 1):
             if (families := families + math.comb(choice, size)) > MOST_FAMILIES:
                 raise InputError(
-                    f"exact would have to weigh over {MOST_FAMILIES:,} parent sets; "
+                    f"exact would have to score over {MOST_FAMILIES:,} parent sets; "
                     "lower max_parents, or use the method 'memetic'"
                 )
 

@@ -6,13 +6,12 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from jaxbn._runtime.randomness import host_generator
 from jaxbn.errors import InputError, warn
 from jaxbn.search.exact.candidates import Enumerator, check_size, joined
 from jaxbn.search.exact.cutting import CuttingPlanes
 from jaxbn.search.memetic.method import Memetic
 from jaxbn.search.memetic.method import State as SearchState
-from jaxbn.search.method import Method, Proof, Report
+from jaxbn.search.method import Method, Proof, Report, host_generator
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.types import RandomKey
 
@@ -30,10 +29,19 @@ State = Searching | Iterator[Report]
 
 @dataclass(frozen=True, kw_only=True)
 class Exact(Method):
-    """An integer program that proves a graph optimal under the parent cap, or bounds the gap.
+    """Find the best graph under a limit on parents, and prove that it is the best.
+
+    It solves an integer program. If a time limit ends the run first, `result.proof` still gives a
+    score that no graph can exceed. The limit is 3 parents unless you set `max_parents`.
 
     Attributes:
-        search: finds the graph that the program starts from.
+        search: The settings of the `memetic` search that finds the graph to start from.
+
+    Examples:
+        >>> import jaxbn
+        >>> data = jaxbn.load_network("asia").sample(1000)
+        >>> jaxbn.learn(data, "exact").proof.optimal
+        True
     """
 
     name: ClassVar[str] = "exact"
@@ -85,7 +93,10 @@ def _prove(
         upper_bounds[child], size = parts[-1].scores.max(), size + len(parts[-1].scores)
         yield (found := _bounded(found, upper_bounds.sum(), problem))
         if size > MOST_CANDIDATES:
-            warn(f"over {MOST_CANDIDATES:,} parent sets remain: for a proof, lower max_parents")
+            warn(
+                f"exact gave up its proof, since over {MOST_CANDIDATES:,} parent sets remain as "
+                "candidates; for a proof, lower max_parents"
+            )
             break
     else:
         solves = CuttingPlanes(joined(parts), found.best_graph, problem.clock, rng)

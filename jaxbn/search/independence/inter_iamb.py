@@ -7,12 +7,11 @@ from typing import ClassVar, TypeAlias
 import numpy as np
 from jaxtyping import Bool, Integer
 
-from jaxbn._runtime.randomness import host_generator
 from jaxbn.data.table import Table
 from jaxbn.errors import check_number, check_whole, unknown
 from jaxbn.graphs.orientation import Orientation
 from jaxbn.search.independence.batching import BatchedTests, Procedure, crossed, mutual
-from jaxbn.search.method import Method, Report
+from jaxbn.search.method import Method, Report, host_generator
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.types import RandomKey
 
@@ -21,12 +20,21 @@ MODES = ("graph", "blanket")
 
 @dataclass(frozen=True, kw_only=True)
 class InterIAMB(Method):
-    """Markov blankets from independence tests, and a graph within them. The score is only reported.
+    """Inter-IAMB: independence tests find each Markov blanket, and the graph within the blankets.
+
+    It does not maximise the score, which it only reports.
 
     Attributes:
-        test_level: a G-test with a higher p-value shows independence.
-        most_given: the most variables that a test is given, or None for no limit.
-        mode: "graph", or "blanket" to join each variable to its whole blanket in a random order.
+        test_level: The significance level. A G-test with a higher p-value shows independence.
+        most_given: The largest number of variables that a test conditions on, or None for no limit.
+        mode: "graph" finds the skeleton and v-structures within the blankets. "blanket" joins each
+            variable to its whole blanket, and directs the arcs along a random order.
+
+    Examples:
+        >>> import jaxbn
+        >>> data = jaxbn.load_network("asia").sample(1000)
+        >>> jaxbn.learn(data, jaxbn.InterIAMB(test_level=0.01)).method
+        'inter-iamb'
     """
 
     name: ClassVar[str] = "inter-iamb"

@@ -15,14 +15,25 @@ from jaxbn.search.tabu.method import Tabu
 
 @dataclass(frozen=True, kw_only=True)
 class MMHC(Tabu):
-    """Max-min hill climbing: tabu search over the pairs that no independence test separates.
+    """Max-min hill climbing: independence tests choose the pairs, and tabu search the arcs.
+
+    It also takes the settings of `Tabu`.
 
     Attributes:
-        test_level: a G-test with a higher p-value shows independence.
-        most_given: the most variables that a test is given, or None for no limit.
-        rows_per_cell: a conditional test with fewer rows for each cell is not run.
-        adjusted: whether degrees of freedom leave out the states that a configuration never has.
-        shrinks_at_once: whether a removed neighbour is left out of the tests of the others.
+        test_level: The significance level. A G-test with a higher p-value shows independence.
+        most_given: The largest number of variables that a test conditions on, or None for no limit.
+        rows_per_cell: A conditional test is skipped, and counts as dependence, if its table has
+            fewer rows for each cell than this.
+        adjusted: Whether the degrees of freedom leave out the states that never occur with a given
+            configuration of the conditioning variables.
+        shrinks_at_once: Whether a neighbour that has been removed is also left out of the tests of
+            the remaining neighbours.
+
+    Examples:
+        >>> import jaxbn
+        >>> data = jaxbn.load_network("asia").sample(1000)
+        >>> jaxbn.learn(data, jaxbn.MMHC(test_level=0.01)).method
+        'mmhc'
     """
 
     name: ClassVar[str] = "mmhc"

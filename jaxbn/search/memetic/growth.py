@@ -5,12 +5,12 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from jaxtyping import Bool, Float64, Int64, Integer
 
-from jaxbn._runtime.randomness import generator_at
 from jaxbn.graphs.families import Members, members_of, parent_counts, stacked, with_parent
 from jaxbn.scores.extender import Extensions
 from jaxbn.search.memetic import neighbours
 from jaxbn.search.memetic.pool import UNSCORED, Ids, Pool
 from jaxbn.search.memetic.probes import Probes
+from jaxbn.search.method import generator_at
 from jaxbn.search.problem import Problem
 
 Order: TypeAlias = Integer[np.ndarray, "node"]

@@ -8,7 +8,6 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from jaxtyping import Int64
 
-from jaxbn._runtime.randomness import host_generator
 from jaxbn.errors import check_number, check_whole
 from jaxbn.graphs.families import arcs_of, graph_of, members_of
 from jaxbn.search.memetic.growth import Grower
@@ -16,7 +15,7 @@ from jaxbn.search.memetic.neighbours import one_family_away
 from jaxbn.search.memetic.order_search import STEPS, anneal_orders, compile_annealing
 from jaxbn.search.memetic.pool import Ids, Orders, Pool
 from jaxbn.search.memetic.recombination import Bonus, improved, orders_for, recombine
-from jaxbn.search.method import MOST_GENERATIONS, Method, Report, diversity
+from jaxbn.search.method import MOST_GENERATIONS, Method, Report, diversity, host_generator
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.search.orders import GAP
 from jaxbn_kernels.types import RandomKey
@@ -52,14 +51,26 @@ class State(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Memetic(Method):
-    """The default: graphs improved by local search over node orders, and mixed part by part.
+    """The default method: a small population of graphs, each improved by a search over node orders.
+
+    In every generation, each graph's node order is improved by simulated annealing. The result is
+    then recombined with the original, so that the better parts of both are kept.
 
     Attributes:
-        population: how many graphs evolve.
-        patience: without a time limit, the run ends after so many generations without progress.
-        lifespan: an explorer that has not improved for more generations than this starts afresh.
-        temperature: at first, a part that is worse by d is accepted with chance exp(-d / this).
-        generations: the most generations, or None for no limit.
+        population: The number of graphs.
+        patience: The run ends after this many generations without progress, unless it has a time
+            limit.
+        lifespan: Half of the graphs explore on their own. Each is restarted when it has not
+            improved for more generations than this.
+        temperature: How readily recombination accepts a part that lowers the score. At first, a
+            loss of d is accepted with probability exp(-d / temperature).
+        generations: The largest number of generations, or None for no limit.
+
+    Examples:
+        >>> import jaxbn
+        >>> data = jaxbn.load_network("asia").sample(1000)
+        >>> jaxbn.learn(data, jaxbn.Memetic(patience=50)).method
+        'memetic'
     """
 
     name: ClassVar[str] = "memetic"

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, TypeAlias
 
-from jaxbn._runtime.randomness import host_generator
 from jaxbn.errors import check_number, check_whole
-from jaxbn.search.method import MOST_GENERATIONS, Method, Report
+from jaxbn.search.method import MOST_GENERATIONS, Method, Report, host_generator
 from jaxbn.search.problem import Problem
 from jaxbn.search.saiyanh.directions import direct_skeleton
 from jaxbn.search.saiyanh.escapes import climb_and_escape
@@ -18,12 +17,16 @@ State: TypeAlias = Iterator[Report]
 
 @dataclass(frozen=True, kw_only=True)
 class SaiyanH(Method):
-    """In part a reconstruction: a hybrid whose graph is connected, even across independent columns.
+    """SaiyanH, in part a reconstruction: a hybrid of tests and scores whose graph is connected.
+
+    It joins even independent columns, by design. It measures association by the mean/max marginal
+    discrepancy (MMD): how far knowing one variable moves the other's distribution.
 
     Attributes:
-        threshold: the discrepancy (MMD) below which two variables count as unrelated.
-        change: by what share a third variable must move their MMD to matter.
-        generations: the most climbs, or None for no limit.
+        threshold: Two variables count as unrelated if their MMD is below this.
+        change: A third variable matters to a pair if conditioning on it changes their MMD by at
+            least this fraction.
+        generations: The largest number of hill climbs, or None for no limit.
     """
 
     name: ClassVar[str] = "saiyanh"

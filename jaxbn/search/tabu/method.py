@@ -8,9 +8,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from jaxtyping import Bool
 
-from jaxbn._runtime.randomness import generator_at, host_generator
 from jaxbn.errors import check_whole
-from jaxbn.search.method import MOST_GENERATIONS, Method, Report
+from jaxbn.search.method import MOST_GENERATIONS, Method, Report, generator_at, host_generator
 from jaxbn.search.problem import Problem
 from jaxbn.search.tabu.neighbourhood import Move, Neighbourhood
 from jaxbn_kernels.types import RandomKey
@@ -29,12 +28,22 @@ class State(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Tabu(Method):
-    """Tabu search: add, delete or reverse the arc that gives the best graph not seen lately.
+    """Tabu search: hill climbing over single arcs that can continue past a local optimum.
+
+    Each move adds, deletes or reverses one arc. The search takes the best move that does not lead
+    back to a recent graph, even if it lowers the score.
 
     Attributes:
-        memory: how many graphs are remembered.
-        patience: how many moves in a row may fail to find a new best. 0 is hill climbing.
-        generations: the most moves, or None for no limit.
+        memory: The number of recent graphs that the search may not return to.
+        patience: The search stops after this many moves in a row without a new best score. With 0,
+            it is plain hill climbing.
+        generations: The largest number of moves, or None for no limit.
+
+    Examples:
+        >>> import jaxbn
+        >>> data = jaxbn.load_network("asia").sample(1000)
+        >>> jaxbn.learn(data, jaxbn.Tabu(patience=0)).method
+        'tabu'
     """
 
     name: ClassVar[str] = "tabu"

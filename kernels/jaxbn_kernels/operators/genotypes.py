@@ -17,12 +17,22 @@ Moments: TypeAlias = tuple[Int64[Array, ""], Int64[Array, ""]]
 
 
 class Genome(NamedTuple):
-    """The loci that a genetic search works on, and what the data says of them."""
+    """The pairs of nodes, or loci, that a genetic search may join.
 
-    arcs: Graph  # the arcs that may be drawn: one or both directions of every locus
-    reversed_arcs: Graph  # the transpose, which is slow to read in place
-    loci: Int32[Array, "place 2"]  # each locus once, then padding
-    size: Int32[Array, ""]  # the number of loci, L
+    Attributes:
+        arcs: The arcs that may be drawn, by `[parent, child]`: one or both directions of each
+            locus.
+        reversed_arcs: The transpose of `arcs`, which would be slow to read in place.
+        loci: Each locus once, followed by padding.
+        size: The number of loci.
+        mi: The mutual information of each pair of nodes.
+        nmi: Their normalised mutual information.
+    """
+
+    arcs: Graph
+    reversed_arcs: Graph
+    loci: Int32[Array, "place 2"]
+    size: Int32[Array, ""]
     mi: PairValues
     nmi: PairValues
 

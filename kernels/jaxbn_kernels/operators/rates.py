@@ -13,12 +13,19 @@ FITTEST = 0.95  # above this fitness, the cloud rate's floor holds
 
 
 class Standing(NamedTuple):
-    """What each decision depends on. The population's best fitness is 1."""
+    """The fitness on which each crossover or mutation is decided. The best graph has fitness 1.
 
-    fitness: Float64[Array, "decision"]  # f
-    centre: Float64[Array, "decision"]  # Ex
-    mean: Float64[Array, ""]  # of the population
-    span: Float64[Array, ""]  # its best fitness less its worst
+    Attributes:
+        fitness: The fitness of the graph, or of the better graph of a pair.
+        centre: The centre of the cloud model's bell, which the CGASA paper calls Ex.
+        mean: The population's mean fitness.
+        span: The population's best fitness minus its worst.
+    """
+
+    fitness: Float64[Array, "decision"]
+    centre: Float64[Array, "decision"]
+    mean: Float64[Array, ""]
+    span: Float64[Array, ""]
 
 
 @jax.jit

@@ -21,25 +21,47 @@ ROUNDING = 1e-9  # a value this near a threshold is on it, however the device ro
 
 
 class Population(NamedTuple):
+    """The graphs of one generation.
+
+    Attributes:
+        graphs: A boolean array that is indexed by `[graph, parent, child]`.
+        scores: Each graph's score.
+        ages: The number of generations that each graph has lived.
+    """
+
     graphs: Graphs
     scores: Scores
     ages: Int32[Array, "pop"]
 
 
 class Survivors(NamedTuple):
-    """Places in the population, with repeats. Only those marked alive go on."""
+    """What a selection returns: two arrays, each half as long as the population.
+
+    Attributes:
+        places: The indices of the chosen graphs. An index may occur more than once.
+        alive: Which of the chosen graphs survive.
+    """
 
     places: Int32[Array, "winner"]
     alive: Bool[Array, "winner"]
 
 
 class Mating(NamedTuple):
-    """The parents of each graph of the next population. A survivor is both of its own."""
+    """Which two graphs are crossed to make each graph of the next population.
+
+    A survivor is crossed with itself.
+
+    Attributes:
+        first: For each new graph, the index of the first old graph.
+        second: The index of the second.
+        copies: How many times each old graph survives.
+        scores: The scores of the old graphs.
+    """
 
     first: Int32[Array, "pop"]
     second: Int32[Array, "pop"]
-    copies: Int32[Array, "pop"]  # how often each graph of the old population survives
-    scores: Scores  # of the old population
+    copies: Int32[Array, "pop"]
+    scores: Scores
 
 
 class Best(NamedTuple):

@@ -1,17 +1,11 @@
-"""Benchmark networks, equivalence classes and metrics."""
-
-import dataclasses
+"""The bundled networks and their samples."""
 
 import numpy as np
 import pytest
-from hypothesis import given
 
 import jaxbn
-import oracles
-from builders import densities, random_dags, rngs
 from jaxbn.data.encoding import encode
 from jaxbn.datasets.networks import network_names
-from jaxbn.graphs.equivalence import compelled_arcs
 
 SIZES = {
     "alarm": (37, 46), "andes": (223, 338), "asia": (8, 8), "barley": (48, 84), "car": (12, 9),
@@ -19,10 +13,6 @@ SIZES = {
     "munin": (1041, 1397), "pathfinder": (109, 195), "pigs": (441, 592), "sachs": (11, 17),
     "water": (32, 66), "win95pts": (76, 112),
 }  # fmt: skip
-
-
-def random_edges(rng, density, nodes):
-    return list(map(tuple, np.argwhere(random_dags(rng, density, 1, nodes)[0]).tolist()))
 
 
 @pytest.mark.parametrize("name", network_names())
@@ -57,34 +47,3 @@ def test_a_seed_fixes_the_sample_and_shuffles_the_columns():
     columns = [list(alarm.sample(1, seed)) for seed in range(40)]
     forward = [order.index(u) < order.index(v) for order in columns for u, v in alarm.edges]
     assert np.mean(forward) == pytest.approx(0.5, abs=0.05)
-
-
-@given(rngs, densities)
-def test_compelled_arcs_are_those_that_all_equivalent_dags_share(rng, density):
-    edges = random_edges(rng, max(density, 0.4), nodes=6)[:9]
-    assert compelled_arcs(edges) == oracles.compelled_arcs(edges)
-
-
-def test_metrics_of_a_worked_example():
-    truth = ["ac", "bc", "cd", "ef", "fg"]
-    learned = ["ac", "cb", "cd", "fe", "ag", "dg"]
-    assert dataclasses.asdict(jaxbn.compare(learned, truth)) == pytest.approx(
-        {
-            "correct": 2, "reversed": 2, "extra": 2, "missing": 1,
-            "f1_directed": 4 / 11, "f1_skeleton": 8 / 11, "f1_lenient": 6 / 9, "f1_cpdag": 2 / 11,
-            "hamming": 4, "shd": 5, "shd_cpdag": 6,
-        }
-    )  # fmt: skip
-
-
-def test_empty_graphs():
-    assert jaxbn.compare([], []).f1_lenient == jaxbn.compare([], []).f1_cpdag == 1
-    assert jaxbn.compare([], jaxbn.load_network("asia")).f1_lenient == 0
-
-
-@given(rngs, densities)
-def test_metrics_equal_the_referees(referee, rng, density):
-    learned, truth = random_edges(rng, density, 12), random_edges(rng, 0.3, 12)
-    ours, theirs = jaxbn.compare(learned, truth), referee.compare(range(12), learned, truth)
-    for name in ("f1_directed", "f1_skeleton", "f1_cpdag", "shd", "shd_cpdag"):
-        assert getattr(ours, name) == pytest.approx(theirs[name])

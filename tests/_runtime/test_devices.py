@@ -1,4 +1,4 @@
-"""Chunks and several devices change no result."""
+"""Chunks, cores and several devices change no result."""
 
 import json
 import os
@@ -9,8 +9,6 @@ from contextlib import nullcontext
 from dataclasses import replace
 from types import SimpleNamespace
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -22,8 +20,7 @@ from jaxbn import api
 from jaxbn._runtime import cores
 from jaxbn._runtime.cores import summed_over_cores
 from jaxbn._runtime.devices import Device, choose_device
-from jaxbn_kernels._runtime import philox, spreading
-from jaxbn_kernels._runtime.draws import key_for
+from jaxbn_kernels._runtime import spreading
 
 ON_FOUR_DEVICES = """
 import json, jaxbn, jaxbn.scores.discrete.counter as scorer
@@ -93,30 +90,6 @@ def test_chunks_follow_the_smallest_card(memories, room):
 def test_devices_that_are_not_there_are_refused(wish):
     with pytest.raises(jaxbn.InputError, match="device"):
         choose_device(wish)
-
-
-def test_philox_gives_the_published_words():
-    """The known answers of Random123."""
-    assert philox.block((0, 0), (0,) * 4) == (0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8)
-    ones = (philox.LOW,) * 4
-    assert philox.block(ones[:2], ones) == (0x408F276D, 0x41C83B0E, 0xA20BC7C6, 0x6D5451FD)
-
-
-@settings(max_examples=10)
-@given(st.integers(0, 2**53), st.integers(0, 2**32 - 1))
-def test_keys_are_those_of_jaxs_own_philox(x64, seed, step):
-    def draws(key):
-        return [jax.random.bits(own, (2, 3), jnp.uint32) for own in (key, *jax.random.split(key))]
-
-    theirs = draws(jax.random.fold_in(jax.random.key(seed, impl="philox4x32"), step))
-    np.testing.assert_array_equal(draws(key_for(seed, step)), theirs)
-    on_device = jax.random.fold_in(jax.random.key(seed, impl=philox.PHILOX), step)
-    np.testing.assert_array_equal(draws(on_device), theirs)
-
-
-def test_long_draws_are_the_same_in_every_release_of_jax(x64):
-    bits = jax.random.bits(jax.random.key(5, impl=philox.PHILOX), (2,), jnp.uint64)
-    assert bits.tolist() == [9777512416332304945, 16756843933320581454]
 
 
 @given(rngs, st.integers(1, 5))

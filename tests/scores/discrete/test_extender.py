@@ -116,6 +116,4 @@ def test_what_is_said_not_to_gain_does_not(x64, score, rng):
 def test_a_parent_of_many_states_is_not_even_counted_for_a_child_of_many():
     codes = np.arange(1000) % np.array([[200], [199], [2]])
     table = Table("abc", [range(200), range(199), range(2)], codes)
-    assert scores.BIC().may_gain(table, np.array([0]), np.ones(1)).tolist() == [
-        [False, False, True]
-    ]
+    assert scorer_for(table).may_gain(np.int32([[0]])).tolist() == [[False, False, True]]
