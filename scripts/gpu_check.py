@@ -25,7 +25,7 @@ import jax  # noqa: E402
 import numpy as np  # noqa: E402
 
 import jaxbn  # noqa: E402
-from jaxbn._runtime.devices import Device, choose_device
+from jaxbn._runtime.devices import Device, choose_device  # noqa: E402
 from kernel_calls import Call, programs, record_calls  # noqa: E402
 
 ROWS = 5000

@@ -11,7 +11,6 @@ from jaxbn.graphs.knowledge import Knowledge
 from jaxbn.scores import Workload
 from jaxbn.scores.discrete.named import BIC
 from jaxbn.search.problem import Problem
-from problems import EMPTY, problem_for
 
 EMPTY = np.zeros((NODES, NODES), bool)
 
