@@ -1,4 +1,4 @@
-"""Columns as codes and labels."""
+"""A column as integer codes with a label for each, and the operations on such columns."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from jaxtyping import Int64, Integer, Real, Shaped
 
+from jaxbn.data.cells import CellArray
 from jaxbn.data.limits import check_states
-from jaxbn.data.readers.cells import CellArray
 from jaxbn.data.threads import each
 from jaxbn.errors import InputError
 
@@ -20,6 +20,8 @@ Weights: TypeAlias = Real[np.ndarray, "row"]
 
 _CELLS_AT_ONCE, _COLUMNS_AT_ONCE = 2**17, 64
 _FIRST_ROWS = 2**15
+
+_SAMPLE_ROWS, _SAMPLE_COLUMNS = 20_000, 40
 
 
 class Column(NamedTuple):
@@ -30,10 +32,11 @@ class Column(NamedTuple):
 Columns: TypeAlias = dict[Hashable, Column]
 
 
-def factorize(arrays: Mapping[Hashable, CellArray]) -> Columns:
-    """States are in sorted order, or in that of a categorical's categories.
+def factorize(arrays: Mapping[Hashable, CellArray], done: Columns | None = None) -> Columns:
+    """Encode each array. States are sorted, or in the order of a categorical's categories.
 
-    Short columns of one type go through pandas together: a call costs as much as 5000 cells.
+    Short columns of one type go through pandas together, as a call costs as much as 5000 cells.
+    `done` has columns that were factorized one by one earlier; those that are reused leave it.
     """
     groups: dict[object, list[Hashable]] = defaultdict(list)
     for name, cells in arrays.items():
@@ -49,11 +52,14 @@ def factorize(arrays: Mapping[Hashable, CellArray]) -> Columns:
     ]
 
     def factorize_batch(names: list[Hashable]) -> Columns:
+        if done and len(names) == 1 and names[0] in done:
+            return {names[0]: done.pop(names[0])}
         try:
             return dict(zip(names, _factorize([arrays[name] for name in names]), strict=True))
         except (TypeError, pa.ArrowNotImplementedError) as error:
             raise InputError(
-                f"the cells of column {names[0]!r} cannot be states: {error}"
+                f"the cells of column {names[0]!r} cannot be states ({error}); convert them to "
+                "text or numbers, or leave the column out with the option `drop`"
             ) from None
 
     columns, states = Columns(), 0
@@ -116,7 +122,7 @@ def _without_blank(column: Column) -> Column:
 
 
 def without_labels(column: Column, places: Sequence[int] | Integer[np.ndarray, "label"]) -> Column:
-    """The cells that have the labels at these places become missing."""
+    """Remove the labels at these places. Their cells become missing."""
     if len(places) == 0:
         return column
     is_kept = np.ones(len(column.labels), bool)
@@ -135,13 +141,17 @@ def without_unused(column: Column) -> Column:
 
 
 def counts_of(column: Column, weights: Weights | None) -> Real[np.ndarray, "state"]:
+    """The total weight of each state's rows."""
     return np.bincount(np.add(column.codes, 1, dtype=np.intp), weights, len(column.labels) + 1)[1:]
 
 
 def kinds_of_rows(
     columns: Iterable[tuple[Shaped[np.ndarray, "row"], int]], rows: int
 ) -> tuple[Int64[np.ndarray, "kind"], Int64[np.ndarray, "row"]]:
-    """One row of each kind, and each row's kind. A column comes with a bound on its codes."""
+    """Group equal rows: the index of one row in each group, and each row's group.
+
+    Each column comes with an upper bound on its codes.
+    """
     kind, kinds = np.zeros(rows, np.int64), 1
     for codes, states in columns:
         if kinds * states >= 2**63:
@@ -158,14 +168,30 @@ def kinds_of_rows(
 
 
 def recoded(codes: Codes, new_code: Integer[np.ndarray, "state"]) -> Codes:
-    """A missing cell stays missing: its -1 picks the -1 at the end."""
+    """Map each code to its new one. A missing cell's -1 picks the -1 that is appended."""
     return np.concatenate([new_code, [-1]], dtype=new_code.dtype).take(codes)
 
 
 def smallest_codes(states: int) -> np.dtype[Any]:
-    """With room for -1, and for one more state."""
+    """The smallest integer type with room for these states, one more, and -1."""
     return np.min_scalar_type(-states - 1)
 
 
 def categories(labels: Sequence[Hashable]) -> pd.CategoricalDtype:
     return pd.CategoricalDtype(pd.Index(labels, tupleize_cols=False))
+
+
+def sample_rows(rows: int) -> slice | np.ndarray:
+    """A fixed sample of a long table, with one random row from each stretch.
+
+    Taking every nth row instead might pick a single wave of a panel.
+    """
+    if rows <= _SAMPLE_ROWS:
+        return slice(None)
+    starts = np.arange(_SAMPLE_ROWS + 1) * rows // _SAMPLE_ROWS
+    return np.random.default_rng(0).integers(starts[:-1], starts[1:])
+
+
+def sample_columns(columns: Columns) -> Columns:
+    """A fixed sample of a wide table, which does not depend on the order of its columns."""
+    return {name: columns[name] for name in sorted(columns, key=str)[:_SAMPLE_COLUMNS]}

@@ -1,34 +1,36 @@
-"""A file, a frame or an array becomes a `Table`, or is refused with the reason."""
+"""The steps from a file, a frame or an array to a `Table`."""
 
 import os
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Bool
 
+from jaxbn.data.cells import Cells
 from jaxbn.data.columns import Column, Columns, without_unused
-from jaxbn.data.discretising import discretise
-from jaxbn.data.interventions import SetRows, given_interventions, listed_interventions
+from jaxbn.data.diagnostics import find_isolated, warn_of_doubtful_data
+from jaxbn.data.labels import with_states
 from jaxbn.data.missing import rows_to_use, with_gaps, with_missing_state
 from jaxbn.data.names import Names
-from jaxbn.data.oddities import find_isolated, point_out_oddities
 from jaxbn.data.options import TableOptions, is_name
-from jaxbn.data.readers.cells import Cells
 from jaxbn.data.readers.sources import Data, load
-from jaxbn.data.states import with_states
+from jaxbn.data.rows.interventions import Interventions, given_interventions, listed_interventions
+from jaxbn.data.rows.weights import RowWeights, at_effective_size, row_weights
+from jaxbn.data.states.column_options import column_options
+from jaxbn.data.states.encoder import ColumnEncoder
+from jaxbn.data.states.format_1 import Format1Encoder, format_1_inputs
 from jaxbn.data.table import Table
-from jaxbn.data.weights import RowWeights, at_effective_size, row_weights
-from jaxbn.data.wishes import wishes_for
 from jaxbn.errors import InputError, noting_warnings
 
 
 class _Rows(NamedTuple):
+    """Everything that has a value for each row."""
+
     columns: Columns
     weights: RowWeights
-    set_rows: SetRows
+    intervened: Interventions
 
     def only(self, keep: Bool[np.ndarray, "row"] | None) -> "_Rows":
         if keep is None or keep.all():
@@ -39,52 +41,53 @@ class _Rows(NamedTuple):
                 for name, (codes, labels) in self.columns.items()
             },
             self.weights.only(keep),
-            {name: rows[keep] for name, rows in self.set_rows.items()},
+            {name: rows[keep] for name, rows in self.intervened.items()},
         )
 
 
-def encode(data: Data, options: TableOptions = TableOptions(), as_is: bool = False) -> Table:  # noqa: B008
-    """A column's states are the values that occur in it, unless the user says otherwise.
-
-    `as_is` reads as the runs in checkpoints of format 1 did: see `Wishes`.
-    """
-    return encode_cells(load(data, options), options, as_is)
+def encode(data: Data, options: TableOptions = TableOptions()) -> Table:  # noqa: B008
+    """Read the data as a table. A column's states are its values, or ranges of its measurements."""
+    return encode_cells(load(data, options), options)
 
 
-def encode_cells(cells: Cells, options: TableOptions, as_is: bool = False) -> Table:
+def encode_cells(
+    cells: Cells, options: TableOptions, encoder: type[ColumnEncoder] = ColumnEncoder
+) -> Table:
+    """Encode what a reader returned. This empties `cells.columns`, to free their memory."""
     names = Names(cells.columns)
     left_out = _left_out(names, options)
-    if as_is and options.weights is not None:
-        options = replace(options, weight_kind="counts")
-    weights, set_rows = row_weights(cells, options), _interventions(cells, options, left_out)
+    weights = row_weights(cells, options, factorized := Columns())
+    intervened = _interventions(cells, options, left_out)
     for name in left_out:
         del cells.columns[name]
-    if weights.either is not None and not (counts := weights.either > 0).all():
-        cells, weights = cells.only(counts), weights.only(counts)
-        set_rows = {name: rows[counts] for name, rows in set_rows.items()}
+    if weights.either is not None and not (is_used := weights.either > 0).all():
+        cells, weights, factorized = cells.only(is_used), weights.only(is_used), {}
+        intervened = {name: rows[is_used] for name, rows in intervened.items()}
     _check_rows(cells.rows if weights.repeats is None else int(weights.repeats.sum()))
     if not cells.columns:
-        raise InputError("no column is left to learn from")
+        raise InputError("no column is left to learn from; check the options `columns` and `drop`")
 
-    wishes = wishes_for(cells, names, options)._replace(as_is=as_is)
-    columns, cuts, markers, day_first = discretise(cells.columns, wishes, weights)
-    declared = dict(wishes.declared)
+    by_column = column_options(cells, names, options)
+    columns, cuts, markers, day_first = encoder(by_column, weights).encode(
+        cells.columns, factorized
+    )
+    declared = dict(by_column.declared)
     for name in cuts.keys() - declared:
-        if not isinstance(wishes.bins.get(name, 0), int):
+        if not isinstance(by_column.bins.get(name, 0), int):
             declared[name] = columns[name].labels  # the user's ranges, even those without a row
-    rows = _Rows(columns, weights, set_rows)
+    rows = _Rows(columns, weights, intervened)
     if not any(labels for _, labels in rows.columns.values()):
         raise InputError("the table is empty: no cell holds a value")
     rows = rows.only(rows_to_use(rows.columns, options.missing, cells.index is not None))
     about = {"cut_points": cuts, "left_out": left_out, "markers": markers, "day_first": day_first}
-    table = _table(rows, declared, options.missing, wishes.decimal, **about)
+    table = _table(rows, declared, options.missing, by_column.decimal, **about)
     _check_rows(int(table.repeats.sum()))
-    point_out_oddities(table, declared.keys() | wishes.bins.keys(), wishes.kept)
+    warn_of_doubtful_data(table, declared.keys() | by_column.bins.keys(), by_column.kept)
     return table
 
 
 def _left_out(names: Names, options: TableOptions) -> dict[Hashable, str]:
-    """The columns that are no variables, each with the reason."""
+    """The columns that do not become variables, each with the reason."""
     unwanted = set(map(names.own, options.drop))
     if options.columns is not None:
         unwanted |= set(names) - set(map(names.own, options.columns))
@@ -95,7 +98,9 @@ def _left_out(names: Names, options: TableOptions) -> dict[Hashable, str]:
     return left_out
 
 
-def _interventions(cells: Cells, options: TableOptions, left_out: dict[Hashable, str]) -> SetRows:
+def _interventions(
+    cells: Cells, options: TableOptions, left_out: dict[Hashable, str]
+) -> Interventions:
     if options.interventions is None:
         return {}
     if not is_name(options.interventions):
@@ -114,8 +119,9 @@ def _check_rows(rows: int) -> None:
 def _table(
     rows: _Rows, declared: Mapping[Hashable, Any], missing: str, decimal: str | None, **about: Any
 ) -> Table:
-    columns, (weights, sampling), set_rows = rows
-    if sampling is not None and sampling.min() < sampling.max():  # equal weights are none
+    """Apply the declared states, and stack the columns."""
+    columns, (weights, sampling), intervened = rows
+    if sampling is not None and sampling.min() < sampling.max():  # equal weights change nothing
         about["sampling_weights"] = at_effective_size(sampling)
     isolated = find_isolated(columns, weights, missing == "state")
     for name, column in columns.items():
@@ -129,9 +135,9 @@ def _table(
         gaps = np.stack([codes < 0 for codes in parts])
         parts = [codes + own for codes, own in zip(parts, gaps, strict=True)]
     codes = np.stack(parts, dtype=np.min_scalar_type(max(map(len, labels))), casting="unsafe")
-    if any(name in columns and rows.any() for name, rows in set_rows.items()):
+    if any(name in columns and rows.any() for name, rows in intervened.items()):
         never = np.zeros(codes.shape[1], bool)
-        masks = ~np.stack([set_rows.get(name, never) for name in columns])
+        masks = ~np.stack([intervened.get(name, never) for name in columns])
     return Table(list(columns), labels, codes, weights, masks, gaps, isolated=isolated, **about)
 
 
@@ -145,11 +151,17 @@ class InputTable(NamedTuple):
 
     @classmethod
     def of(cls, data: Data, options: TableOptions, as_is: bool = False) -> Self:
+        """`as_is` encodes by the rules of checkpoints of format 1, to resume one."""
         with noting_warnings() as notices:
-            return cls(encode(data, options, as_is), options, _file_name(data), notices)
+            cells = load(data, options)
+            if as_is:
+                table = encode_cells(*format_1_inputs(cells, options), Format1Encoder)
+            else:
+                table = encode_cells(cells, options)
+        return cls(table, options, _file_name(data), notices)
 
 
 def _file_name(data: object) -> str | None:
-    """Without its folder, which may tell of the user."""
+    """The name without its folder, which may be private."""
     is_path = isinstance(data, str | os.PathLike) and str(data) != "-"
     return Path(data).name if is_path else None  # type: ignore[arg-type]

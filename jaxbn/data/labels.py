@@ -1,24 +1,33 @@
-"""Labels that are written as text, but are numbers or truth values."""
+"""A column's labels: numbers written as text, spellings of one word, and declared states."""
 
 import re
-from collections.abc import Hashable, Sequence
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
-from jaxbn.data.columns import Column, recoded
+from jaxbn.data.columns import Column, Weights, counts_of, recoded, smallest_codes, without_unused
 from jaxbn.data.missing import MISSING_STATE
+from jaxbn.data.names import Names
+from jaxbn.errors import InputError, listed, warn
 
-# Not 007, and not a whole number that 64 bits cannot hold.
+# These match neither 007 nor a whole number that 64 bits cannot hold.
 _WHOLE = r"[+-]?(?:0|[1-9][0-9]{0,17})"
 _NUMBER = r"[+-]?(?:(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?"
 _TRUTH = {
     spell(str(value)): value for value in (False, True) for spell in (str, str.lower, str.upper)
 }
 
+_MOST_LABELS = 10_000
+_POINT_ZERO = re.compile(r"(?<=.)\.0*$")
+# Short codes and genotypes such as AABB and aabb are not words: their case matters.
+_WORD = re.compile(r"no|(?!((\w)\2)+$).*[^\W\d_]{3}.*")
+
 
 def values_of(labels: Sequence[Any], decimal: str | None = None) -> list[Any] | None:
-    """What `pandas.read_csv` makes of these texts, if all are numbers or all are truth values."""
+    """The texts as `pandas.read_csv` would parse them; None unless all are numbers or booleans."""
     if not labels or not _may_be_value(labels[0]) or not set(map(type, labels)) <= {str}:
         return None
     if _all_match(_WHOLE, labels):
@@ -35,7 +44,7 @@ def values_of(labels: Sequence[Any], decimal: str | None = None) -> list[Any] | 
 
 
 def _all_match(pattern: str, texts: Sequence[str]) -> bool:
-    """In one pass, as an identifier has millions."""
+    """Uses a single match, because a column of identifiers has millions of labels."""
     lines = "\n".join(texts) + "\n"
     return lines.count("\n") == len(texts) and bool(re.fullmatch(f"(?:{pattern}\n)*+", lines))
 
@@ -45,9 +54,9 @@ def _may_be_value(label: object) -> bool:
 
 
 def as_values(labels: Sequence[Hashable]) -> list[Hashable]:
-    """States in their own order, as numbers or truth values if they all are and stay distinct.
+    """The labels as numbers or booleans, if all of them parse and they stay distinct.
 
-    The missing state, which comes last, stays as it is.
+    The order is kept. The missing state, which comes last, is left alone.
     """
     last = [MISSING_STATE] if labels and labels[-1] == MISSING_STATE else []
     values = values_of(known := labels[: len(labels) - len(last)]) or []
@@ -55,7 +64,7 @@ def as_values(labels: Sequence[Hashable]) -> list[Hashable]:
 
 
 def in_numeric_order(column: Column, decimal: str | None, as_numbers: bool) -> Column:
-    """Without `as_numbers`, the labels stay text."""
+    """Sort the states by value if all are numbers. With `as_numbers`, also convert them."""
     if (values := values_of(column.labels, decimal)) is None:
         return column
     if as_numbers:
@@ -67,3 +76,84 @@ def in_numeric_order(column: Column, decimal: str | None, as_numbers: bool) -> C
     if (state == np.arange(len(state))).all():
         return Column(column.codes, labels)
     return Column(recoded(column.codes, state.astype(column.codes.dtype)), labels)
+
+
+def _folded_word(label: Hashable) -> str | None:
+    """A word in lower case, if it is typed in a usual way such as Yes or YES; else None."""
+    if not isinstance(label, str):
+        return None
+    text = " ".join(label.split())
+    is_usual = text in (text.lower(), text.upper(), text.title(), text.capitalize())
+    return text.lower() if is_usual and _WORD.fullmatch(text.lower()) else None
+
+
+def _loosely_folded(label: Hashable) -> str:
+    text = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
+    return _POINT_ZERO.sub("", text)
+
+
+def _collisions(labels: Sequence[Hashable], key: Callable[[Hashable], str]) -> list[list[int]]:
+    """The places of the labels that share a key with another, in groups."""
+    groups = defaultdict(list)
+    for place, label in enumerate(labels):
+        groups[key(label)].append(place)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def similar_labels(labels: Sequence[Hashable]) -> list[Hashable]:
+    """Labels that differ only in case, width, spaces, a full stop or a trailing ".0".
+
+    This rule is looser than that of `_folded_word`, so it only warns and never merges.
+    """
+    return [labels[place] for group in _collisions(labels, _loosely_folded) for place in group]
+
+
+def with_one_spelling(name: Hashable, column: Column, weights: Weights | None) -> Column:
+    """Merge spellings such as Yes, yes and YES into the most common one."""
+    if len(labels := column.labels) > _MOST_LABELS:
+        return column
+
+    def is_one_word(group: list[int]) -> bool:
+        words = {_folded_word(labels[place]) for place in group}
+        return len(words) == 1 and None not in words
+
+    groups = [
+        group
+        for group in _collisions(labels, lambda label: "".join(str(label).lower().split()))
+        if is_one_word(group)
+    ]
+    if not groups:
+        return column
+    counts, state = counts_of(column, weights), np.arange(len(labels), dtype=column.codes.dtype)
+    for group in groups:
+        state[group] = max(group, key=counts.__getitem__)
+    warn(
+        f"in {name!r}, {listed(labels[place] for place in groups[0])}"
+        f"{' and other such groups' * (len(groups) > 1)} differ only in case or spaces, so they "
+        "are one state; declare `states` to keep them apart"
+    )
+    return without_unused(Column(recoded(column.codes, state), labels))
+
+
+def with_states(
+    name: Hashable, column: Column, states: Sequence[Hashable], decimal: str | None
+) -> Column:
+    """Recode the column to exactly these states, in this order."""
+    if not all(isinstance(state, Hashable) for state in states) or len(set(states)) < len(states):
+        raise InputError(f"the states of {name!r} must be distinct labels, not {listed(states)}")
+    find = Names(states).find
+    places = list(map(find, column.labels))
+    if None in places and (values := values_of(column.labels, decimal)):  # such as 0,50 for 0.5
+        places = [find(x) if at is None else at for x, at in zip(values, places, strict=True)]
+    if None in places:  # such as YES for Yes
+        words = {word: at for at, state in enumerate(states) if (word := _folded_word(state))}
+        typed = zip(column.labels, places, strict=True)
+        places = [words.get(_folded_word(label) or "") if at is None else at for label, at in typed]
+    if others := [label for label, at in zip(column.labels, places, strict=True) if at is None]:
+        raise InputError(
+            f"column {name!r} holds {listed(others)}, but its states are {listed(states, 16)}; "
+            "add each value to the option `states` when learning, or name it in `na_values`"
+        )
+    return Column(
+        recoded(column.codes, np.array(places, smallest_codes(len(states)))), list(states)
+    )

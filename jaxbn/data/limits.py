@@ -1,4 +1,4 @@
-"""How large a table may be. Readers check before they allocate."""
+"""The largest table that is accepted. Readers check these before they allocate."""
 
 from jaxbn.errors import InputError
 
@@ -25,10 +25,10 @@ def check_states(total: int, last: object) -> None:
     if total > MOST_STATES:
         raise InputError(
             f"with {last!r}, the columns have {total:,} states, and the limit is {MOST_STATES:,}; "
-            "leave out identifiers with the option `drop`, and cut amounts with `bins`"
+            "leave out identifiers with the option `drop`, and cut measurements with `bins`"
         )
 
 
 def check_bytes(size: int) -> None:
     if size > MOST_BYTES:
-        raise InputError(f"it holds more than {MOST_BYTES >> 30} GiB, which is the limit")
+        raise InputError(f"it is larger than {MOST_BYTES >> 30} GiB, which is the limit")

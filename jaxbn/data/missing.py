@@ -1,12 +1,11 @@
-"""Missing cells: their markers, and what becomes of them and their rows."""
+"""What becomes of missing cells and their rows, under the option `missing`."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 
 import numpy as np
 from jaxtyping import Bool
 
 from jaxbn.data.columns import Column, Columns
-from jaxbn.data.names import spelling
 from jaxbn.errors import InputError, listed, warn
 
 MISSING_STATE = ""
@@ -17,22 +16,15 @@ _PANDAS_HINT = (
 )
 
 
-def places_of_markers(labels: Sequence[Hashable], markers: Sequence[Hashable]) -> list[int]:
-    spelt = set(map(spelling, markers))
-    return (
-        [place for place, label in enumerate(labels) if spelling(label) in spelt] if spelt else []
-    )
-
-
 def with_gaps(columns: Columns) -> list[Hashable]:
-    """An empty column does not count: it says nothing, so no row is judged by it."""
+    """The columns that have missing cells. Empty columns are ignored, so they cost no rows."""
     return [name for name, (codes, labels) in columns.items() if labels and codes.min() < 0]
 
 
 def rows_to_use(
     columns: Columns, missing: str, from_pandas: bool
 ) -> Bool[np.ndarray, "row"] | None:
-    """None for all of them. The user is told of the gaps, or with "error" refused."""
+    """The rows to keep, or None for all. Warns of missing cells, or refuses them."""
     if missing == "state" or not (names := with_gaps(columns)):
         return None
     gaps = np.zeros(len(columns[names[0]].codes), np.int16)
@@ -47,20 +39,26 @@ def rows_to_use(
         )
     if missing == "drop":
         if (complete := int((gaps == 0).sum())) < 2:
-            raise InputError(f"fewer than two rows are complete; see {listed(names)}")
+            raise InputError(
+                f"fewer than two rows are complete, as cells are missing in {listed(names)}; leave "
+                "columns out with the option `drop`, or set `missing` to 'em' to fill them in"
+            )
         warn(f"left out the rows with missing cells: {complete} of {len(gaps)} are used")
         return gaps == 0
     has_values = gaps < sum(bool(labels) for _, labels in columns.values())
     if names := [name for name in names if columns[name].codes[has_values].min() < 0]:
+        count = int(gaps[has_values].sum())
         warn(
-            f"{gaps[has_values].sum():,} missing in {listed(names)}: filled in by structural EM, "
-            f"so all {has_values.sum():,} rows are used. The option `missing` can instead 'drop' "
-            f"those rows, make being missing a 'state', or be an 'error'{hint}"
+            f"{count:,} missing cell{'s' * (count > 1)} in {listed(names)}: filled in by "
+            f"structural EM, so all {has_values.sum():,} rows are used. Set the option `missing` "
+            "to 'drop' to leave out those rows, to 'state' to make being missing a state, or to "
+            f"'error' to refuse the table{hint}"
         )
     return has_values
 
 
 def with_missing_state(column: Column) -> Column:
+    """Give the missing cells a state of their own, if there are any."""
     codes, labels = column
     if codes.min() >= 0:
         return column

@@ -14,12 +14,12 @@ _EMPTY_END = re.compile(r"(?<=\d)(\.0+|[ T]00:00:00)$")
 
 
 def cleaned(text: str) -> str:
-    """Without padding, and with accented letters in one of their two equivalent encodings."""
+    """Strip the text, and normalise its accented letters to NFC."""
     return unicodedata.normalize("NFC", text.strip())
 
 
 def spelling(name: object) -> str:
-    """The same for 1, 1.0 and "1", and for a date and its midnight.
+    """A key that is the same for 1, 1.0 and "1", and for a date and its midnight.
 
     Options and files hold text where a frame holds numbers and times.
     """
@@ -27,7 +27,7 @@ def spelling(name: object) -> str:
 
 
 class Names:
-    """A name is found as it is, or else by its spelling."""
+    """Looks a name up exactly, or else by its `spelling`."""
 
     def __init__(self, names: Iterable[Hashable], kind: str = "column") -> None:
         self._names, self._kind = list(names), kind
@@ -57,4 +57,5 @@ class Names:
         return self._names[self.place(name)]
 
     def keyed(self, mapping: Mapping[Any, Value]) -> dict[Hashable, Value]:
+        """The mapping with each key replaced by the table's own name."""
         return {self.own(name): value for name, value in mapping.items()}

@@ -1,26 +1,28 @@
-"""Further rows, in the states of a table that was learned from."""
+"""Reading new rows in the same way as the table that a network was learned from."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from jaxbn.data.columns import categories, without_unused
-from jaxbn.data.discretising import discretise
 from jaxbn.data.encoding import encode_cells
+from jaxbn.data.labels import with_states
 from jaxbn.data.missing import MISSING_STATE, with_missing_state
 from jaxbn.data.names import Names
 from jaxbn.data.options import OTHER_COLUMNS, TableOptions
 from jaxbn.data.readers.sources import Data, load
+from jaxbn.data.rows.weights import RowWeights
 from jaxbn.data.schema import Schema
-from jaxbn.data.states import with_states
+from jaxbn.data.states.column_options import column_options
+from jaxbn.data.states.encoder import ColumnEncoder
 from jaxbn.data.table import Table
-from jaxbn.data.weights import RowWeights
-from jaxbn.data.wishes import wishes_for
 from jaxbn.errors import InputError, listed, unknown
 
-_READING_OPTIONS = (
+_States: TypeAlias = Mapping[Hashable, Sequence[Hashable]]  # for each column
+
+_NEW_ROW_OPTIONS = (
     "na_values",
     "keep_values",
     "encoding",
@@ -32,64 +34,46 @@ _READING_OPTIONS = (
 )
 
 
-def in_states_of(table: Schema, data: Data, reading: Mapping[str, Any]) -> pd.DataFrame:
-    """The table's columns that the data has, as categories. Missing cells stay missing."""
-    if others := reading.keys() - set(_READING_OPTIONS):
-        raise unknown("option for new rows:", min(others), _READING_OPTIONS)
-    earlier = {name: table.options.get(name) for name in ("na_values", "keep_values", "decimal")}
-    cells = load(data, options := TableOptions.of(**earlier | dict(reading)))
-    theirs = Names(cells.columns)
+def in_states_of(schema: Schema, data: Data, given: Mapping[str, Any]) -> pd.DataFrame:
+    """The schema's columns that the data has, as categoricals. Missing cells stay missing."""
+    if others := given.keys() - set(_NEW_ROW_OPTIONS):
+        raise unknown("option for new rows:", min(others), _NEW_ROW_OPTIONS)
+    earlier = {name: schema.options.get(name) for name in ("na_values", "keep_values", "decimal")}
+    cells = load(data, options := TableOptions.of(**earlier | dict(given)))
+    present = Names(cells.columns)
     # New rows have new identifiers, and those have no arcs.
-    nodes = [
-        node
-        for node, name in enumerate(table.names)
-        if theirs.find(name) is not None and table.isolated.get(name) not in ("identifier", "empty")
-    ]
-    if not nodes or not cells.rows:
-        raise InputError(f"the data has no values of {listed(table.names)}")
-    arrays = {table.names[node]: cells.columns[theirs.own(table.names[node])] for node in nodes}
-    options = replace(options, bins={**table.cut_points, OTHER_COLUMNS: 0})
-    ours = Names([*table.left_out, *table.names])
-    wishes = wishes_for(cells._replace(columns=arrays), ours, options)
-    states = {table.names[node]: table.labels[node] for node in nodes}
-    # A few rows cannot tell a code from a value or a day from a month, so what was found holds.
-    wishes = wishes._replace(
-        declared=states,
-        markers={name: [*wishes.markers[name], *table.markers.get(name, ())] for name in states},
-        kept={name: [*wishes.kept[name], *map(str, own)] for name, own in states.items()},
-        day_first={**wishes.day_first, **(table.day_first if options.day_first is None else {})},
-        finds_codes=False,
-    )
-    columns = discretise(arrays, wishes, RowWeights()).columns
+    states = {
+        name: labels
+        for name, labels in _states_in(schema, present).items()
+        if schema.isolated.get(name) not in ("identifier", "empty")
+    }
+    if not states or not cells.rows:
+        raise InputError(f"the data has no rows, or none of the columns {listed(schema.names)}")
+    arrays = {name: cells.columns[present.own(name)] for name in states}
+    options = replace(options, **_repeating_options(schema, states, vars(options)))
+    by_column = column_options(cells._replace(columns=arrays), _all_names(schema), options)
+    day_first = {**by_column.day_first, **(schema.day_first if options.day_first is None else {})}
+    by_column = by_column._replace(declared=states, day_first=day_first, finds_codes=False)
     frame = {}
-    for node, (name, column) in zip(nodes, columns.items(), strict=True):
-        labels, column = table.labels[node], without_unused(column)
+    for name, column in ColumnEncoder(by_column, RowWeights()).encode(arrays).columns.items():
+        labels, column = states[name], without_unused(column)
         column = with_missing_state(column) if MISSING_STATE in labels else column
         kind = categories(labels)
-        codes = with_states(name, column, labels, wishes.decimal).codes
+        codes = with_states(name, column, labels, by_column.decimal).codes
         frame[name] = pd.Categorical.from_codes(codes, dtype=kind)
     return pd.DataFrame(frame, index=cells.index)
 
 
-def encode_like(table: Schema, data: Data, given: Mapping[str, Any]) -> Table:
-    """Read as the table was, but for the options that are given."""
-    earlier = table.options
+def encode_like(schema: Schema, data: Data, given: Mapping[str, Any]) -> Table:
+    """Encode the data as the schema's own table was. The options that are given take priority."""
+    earlier = schema.options
     cells = load(data, TableOptions.of(**given))
-    theirs, ours = Names(cells.columns), Names([*table.left_out, *table.names])
-    nodes = [node for node, name in enumerate(table.names) if theirs.find(name) is not None]
-    roles = {name: role for name, role in table.left_out.items() if theirs.find(name) is not None}
-
-    def with_earlier(option: str, found: Callable[[int], Iterable[Hashable]]) -> dict[Any, Any]:
-        named = earlier.get(option) or []
-        named = ours.keyed(named) if isinstance(named, Mapping) else dict.fromkeys(ours, named)
-        names = ((node, table.names[node]) for node in nodes)
-        return {name: [*named.get(name, ()), *found(node)] for node, name in names}
-
-    options = {option: earlier.get(option) for option in ("missing", "decimal")} | {
-        "bins": {**table.cut_points, OTHER_COLUMNS: 0},
-        "na_values": with_earlier("na_values", lambda x: table.markers.get(table.names[x], ())),
-        "keep_values": with_earlier("keep_values", table.labels.__getitem__),
-        "day_first": next(iter(table.day_first.values()), None),
+    present = Names(cells.columns)
+    roles = {name: role for name, role in schema.left_out.items() if present.find(name) is not None}
+    options = {
+        **{option: earlier.get(option) for option in ("missing", "decimal")},
+        **_repeating_options(schema, _states_in(schema, present), earlier),
+        "day_first": next(iter(schema.day_first.values()), None),
         "drop": list(roles),
         **{role: name for name, role in roles.items() if role != "left out"},
     }
@@ -97,3 +81,33 @@ def encode_like(table: Schema, data: Data, given: Mapping[str, Any]) -> Table:
         options["weight_kind"] = earlier["weight_kind"]
     options |= {option: value for option, value in given.items() if value is not None}
     return encode_cells(cells, TableOptions.of(**options))
+
+
+def _repeating_options(schema: Schema, states: _States, named: Mapping[str, Any]) -> dict[str, Any]:
+    """Options that repeat, for the columns in `states`, what was found in the schema's table.
+
+    A few new rows cannot tell a marker from a value, so the earlier cut points, markers and states
+    hold. They are added to the user's `na_values` and `keep_values`, which are in `named`.
+    """
+    names = _all_names(schema)
+
+    def extended(option: str, found: _States) -> _States:
+        own = named.get(option) or []
+        own = names.keyed(own) if isinstance(own, Mapping) else dict.fromkeys(names, own)
+        return {name: [*own.get(name, ()), *found.get(name, ())] for name in states}
+
+    return {
+        "bins": {**schema.cut_points, OTHER_COLUMNS: 0},
+        "na_values": extended("na_values", schema.markers),
+        "keep_values": extended("keep_values", states),
+    }
+
+
+def _states_in(schema: Schema, present: Names) -> _States:
+    """The states of each of the schema's columns that the new data has."""
+    columns = zip(schema.names, schema.labels, strict=True)
+    return {name: labels for name, labels in columns if present.find(name) is not None}
+
+
+def _all_names(schema: Schema) -> Names:
+    return Names([*schema.left_out, *schema.names])

@@ -39,6 +39,7 @@ class Schema:
 
     @cached_property
     def is_informative(self) -> Bool[np.ndarray, "node"]:
+        """The columns that can have arcs: not constant, empty or an identifier."""
         return (self.states > 1) & [name not in self.isolated for name in self.names]
 
     @property

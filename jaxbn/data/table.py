@@ -1,4 +1,4 @@
-"""A table as the engine sees it: integer codes, with names kept at the edge."""
+"""A table of integer codes, which is what scores and searches work on."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -10,19 +10,19 @@ from jaxtyping import Bool, Float64, Int64, Integer, Real
 
 from jaxbn.data.schema import Schema
 
-# The counts that a row of the mean sampling weight gets, and the most that a table may have.
+# Sampling weights become whole counts: this many for an average row, and at most this many in all.
 _COUNTS_PER_ROW, _MOST_COUNTS = 256, 2**30
 
 
 @dataclass(frozen=True, eq=False)
 class Table(Schema):
-    """The rows of a schema. Each cell is the code of its state."""
+    """A schema with its rows. Each cell holds the code of its state."""
 
     codes: Integer[np.ndarray, "node row"]
     weights: Integer[np.ndarray, "row"] | None = None  # how many times each row counts
     masks: Bool[np.ndarray, "node row"] | None = None  # the rows that count for each child
     gaps: Bool[np.ndarray, "node row"] | None = None  # the missing cells, whose code is 0
-    # How much of a row each row is worth. All together, that is the effective sample size.
+    # Survey weights, scaled to add up to the effective sample size.
     sampling_weights: Float64[np.ndarray, "row"] | None = None
 
     @property
@@ -38,12 +38,13 @@ class Table(Schema):
 
     @property
     def exact_weights(self) -> Real[np.ndarray, "row"]:
+        """Each row's weight, before it is rounded to whole counts."""
         sampled = self.sampling_weights
         return self.repeats if sampled is None else self.repeats * sampled
 
     @cached_property
     def weight_unit(self) -> float:
-        """The part of a row that one count stands for: kernels count in whole numbers."""
+        """The weight of one count. Kernels count in whole numbers, so weights are scaled."""
         if self.sampling_weights is None:
             return 1.0
         counts = min(_COUNTS_PER_ROW * int(self.repeats.sum()), _MOST_COUNTS)
@@ -53,7 +54,7 @@ class Table(Schema):
 
     @cached_property
     def row_weights(self) -> Int64[np.ndarray, "row"]:
-        """In counts of `weight_unit`."""
+        """Each row's weight as a whole number of `weight_unit`."""
         if self.sampling_weights is None:
             return self.repeats
         return self.repeats * np.rint(self.sampling_weights / self.weight_unit).astype(np.int64)
@@ -68,7 +69,7 @@ class Table(Schema):
         return counts if self.sampling_weights is None else counts * self.weight_unit
 
     def with_rows(self, rows: Integer[np.ndarray, "kept"], weights: Any = None) -> "Table":
-        """These rows, which may repeat. `weights` says anew how many times each counts."""
+        """A table of these rows, which may repeat. `weights` replaces their repeat counts."""
         kept = {
             name: part.take(rows, axis=-1)
             for name in ("codes", "masks", "gaps", "sampling_weights")
@@ -77,9 +78,9 @@ class Table(Schema):
         return replace(self, weights=weights, **kept)
 
     def in_fixed_order(self) -> "Table":
-        """With the rows in an order that follows from their content, for whatever draws by row."""
+        """Sort the rows by content, so that random draws do not depend on the input's order."""
         keys, bits = np.zeros(self.rows, np.uint64), self.sampling_weights
-        # Scaling rounds the last bits of a weight as the order of the rows has it.
+        # The last bits of a scaled weight depend on the order of the rows, so drop them.
         bits = None if bits is None else bits.astype(np.float32).view(np.uint32)[None]
         for part in (self.codes, self.masks, self.gaps, bits):
             for column in () if part is None else part:
@@ -90,7 +91,7 @@ class Table(Schema):
         return self.with_rows(rows, None if self.weights is None else self.weights[rows])
 
     def subsample(self, size: int, rng: np.random.Generator, again: bool = False) -> "Table":
-        """So many of the observations, all equally likely. With `again`, with replacement."""
+        """Draw `size` observations uniformly. With `again`, draw with replacement."""
         if again:
             weights = rng.multinomial(size, self.repeats / self.repeats.sum())
         else:

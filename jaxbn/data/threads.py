@@ -1,4 +1,4 @@
-"""Work on long columns side by side. NumPy and Arrow let go of the interpreter while they run."""
+"""Processing long columns in parallel. NumPy and Arrow release the GIL while they run."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +13,7 @@ _LONG, _MOST_THREADS = 50_000, 8
 
 
 def each(work: Callable[[Item], Outcome], items: Iterable[Item], rows: int) -> Iterator[Outcome]:
-    """In the order of the items."""
+    """Like `map`, but on several threads if the columns have many `rows`."""
     if rows < _LONG:
         yield from map(work, items)
         return

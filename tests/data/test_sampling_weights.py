@@ -21,7 +21,7 @@ from builders import (
     scorer_for,
     text_frame,
 )
-from jaxbn.data.weights import at_effective_size
+from jaxbn.data.rows.weights import at_effective_size
 from jaxbn.graphs.families import members_of, with_parent
 from jaxbn.scores.registry import SCORES
 

@@ -1,1 +1,1 @@
-"""Files, frames and arrays as named columns of cells."""
+"""Parsers that turn files, frames and arrays into `Cells`. `sources.load` picks one."""

@@ -1,4 +1,4 @@
-"""Parquet and Feather files, and the frames of Arrow and Polars."""
+"""Reading Parquet and Feather files, and the frames of Arrow and Polars."""
 
 import re
 from pathlib import Path
@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from jaxbn.data.cells import Cells
 from jaxbn.data.limits import check_size
-from jaxbn.data.readers.cells import Cells
 
 _ROW_LABELS = re.compile(r"__index_level_\d+__")  # as pandas stores an unnamed index
 
@@ -43,7 +43,7 @@ def arrow_cells(table: pa.Table) -> Cells:
 
 
 def _computable(column: Any) -> Any:
-    """Few of Arrow's functions take the string views that Polars has."""
+    """Cast Polars' string views to strings, since few of Arrow's functions take them."""
     kind = column.type
     if pa.types.is_dictionary(kind) and kind.value_type == pa.string_view():
         return column.cast(pa.dictionary(pa.int32(), pa.large_string(), kind.ordered))

@@ -1,4 +1,4 @@
-"""Delimited text, read as it was written: every cell is text, and an empty one is missing."""
+"""Reading CSV and other delimited text. Every cell stays text, and an empty one is missing."""
 
 import csv
 import io
@@ -12,12 +12,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from jaxbn.data.cells import BLOCK_BYTES, Cells, Content, check_lines
 from jaxbn.data.limits import check_size, is_within_limits
 from jaxbn.data.names import cleaned
-from jaxbn.data.readers.arities import without_arities
-from jaxbn.data.readers.cells import BLOCK_BYTES, Cells, Content, check_lines
-from jaxbn.data.readers.layout import Layout, Record, find_layout, records_in
-from jaxbn.data.readers.tidying import named_columns, without_notes
+from jaxbn.data.readers.gobnilp import without_arities
+from jaxbn.data.readers.layout import (
+    Layout,
+    Record,
+    equals,
+    find_layout,
+    named_columns,
+    records_in,
+    without_notes,
+)
 from jaxbn.data.threads import each
 from jaxbn.errors import InputError
 
@@ -32,26 +39,27 @@ class _SpaceBeforeQuote(Exception):
 def read_delimited(
     content: Content, separator: str | None, header_row: int | None, may_have_arities: bool = True
 ) -> Cells:
-    """`content` is UTF-8."""
+    """`content` must be UTF-8."""
     try:
         layout = find_layout(content, separator, header_row)
     except csv.Error as error:
         raise InputError(f"a quote is never closed, or a cell is too long ({error})") from None
     # Arrow is many times quicker than other parsers, but takes only rows of one length, with no
     # space before a quote. Any other text is first written out in that form.
-    columns = _parse_as_it_is(content, layout) or _parse_evened(content, layout)
+    columns = _parse_regular(content, layout) or _parse_rewritten(content, layout)
     check_size(len(columns[0]), layout.width)
     names, columns = named_columns(layout.header, without_notes(layout.header, columns))
     if may_have_arities and layout.separator in " \t":
         columns = without_arities(columns)
     cells = Cells.of(names, columns, decimal="," if layout.separator == ";" else None)
-    holders = (name for name, own in cells.columns.items() if _holds_na(own))
+    texts = {name: own for name, own in cells.columns.items() if isinstance(own, pa.ChunkedArray)}
+    holders = (name for name, own in texts.items() if equals(own, "NA").any())
     markers = {name: ["NA"] for name in holders} if _is_from_r(content, layout) else {}
     return cells._replace(are_texts=True, markers=markers)
 
 
 def _is_from_r(content: Content, layout: Layout) -> bool:
-    """R puts every text in quotes, so a bare NA is none."""
+    """Whether R wrote the file. R quotes every text, so an unquoted NA is a missing cell."""
     if content[:1] != b'"':
         return False
     head = content[: layout.first_byte + _HEAD_BYTES]
@@ -60,13 +68,8 @@ def _is_from_r(content: Content, layout: Layout) -> bool:
     return bool(quoted) and all(quoted) and content.find(b'"NA"') < 0
 
 
-def _holds_na(column: Any) -> bool:
-    return (
-        isinstance(column, pa.ChunkedArray) and pc.any(pc.is_in(column, pa.array(["NA"]))).as_py()
-    )
-
-
-def _parse_as_it_is(content: Content, layout: Layout) -> list[Any] | None:
+def _parse_regular(content: Content, layout: Layout) -> list[Any] | None:
+    """Parse the text directly, or return None if Arrow cannot."""
     if layout.separator == " ":
         return None
     if not is_within_limits(len(content) // layout.width, layout.width):
@@ -80,16 +83,16 @@ def _parse_as_it_is(content: Content, layout: Layout) -> list[Any] | None:
         return None
 
 
-def _parse_evened(content: Content, layout: Layout) -> list[Any]:
+def _parse_rewritten(content: Content, layout: Layout) -> list[Any]:
     check_lines(content, layout.first_byte, layout.width)
-    evened = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
-    csv.writer(evened).writerows(_even_records(content, layout))
-    evened.write("\n")  # Arrow refuses a text without a line
-    return _parse(evened.detach().getbuffer(), layout, None, has_breaks=True)
+    rewritten = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
+    csv.writer(rewritten).writerows(_padded_records(content, layout))
+    rewritten.write("\n")  # Arrow refuses a text without a line
+    return _parse(rewritten.detach().getbuffer(), layout, None, has_breaks=True)
 
 
 def _parse(text: Any, layout: Layout, separator: str | None, has_breaks: bool) -> list[Any]:
-    """`separator` is None for evened text."""
+    """`separator` is None for text that `_parse_rewritten` wrote."""
     types = {}
     for place in range(layout.width):
         labels = {row[place] for row in layout.sample if place < len(row)}
@@ -103,18 +106,18 @@ def _parse(text: Any, layout: Layout, separator: str | None, has_breaks: bool) -
             column_types=types, check_utf8=False, null_values=[""], strings_can_be_null=True
         ),
     )
-    clean = partial(_cleaned, layout=layout, is_evened=separator is None)
+    clean = partial(_cleaned, layout=layout, is_rewritten=separator is None)
     return list(each(clean, table.columns, table.num_rows))
 
 
-def _even_records(content: Content, layout: Layout) -> Iterator[Record]:
+def _padded_records(content: Content, layout: Layout) -> Iterator[Record]:
     stream = pa.BufferReader(pa.py_buffer(content)[layout.first_byte :])
     reader = records_in(io.TextIOWrapper(stream, "utf-8", newline=""), layout.separator)
     width, padding, done = layout.width, [""] * layout.width, 0
     try:
         for record in reader:
             if len(record) > width and "".join(record[width:]).strip():
-                raise csv.Error(f"it has {len(record)} cells, and the table {width} columns")
+                raise csv.Error(f"it has {len(record)} cells, but the table has {width} columns")
             done = reader.line_num
             yield record if len(record) == width else (record + padding)[:width]
     except csv.Error as error:
@@ -122,18 +125,20 @@ def _even_records(content: Content, layout: Layout) -> Iterator[Record]:
         raise InputError(f"in line {layout.first_line + done + 1}, {reason}") from None
 
 
-def _cleaned(column: Any, layout: Layout, is_evened: bool) -> Any:
-    """Trimmed, and null where it is empty."""
+def _cleaned(column: Any, layout: Layout, is_rewritten: bool) -> Any:
+    """Trim the cells, and make empty ones null."""
     if pa.types.is_dictionary(column.type):
         column = column.combine_chunks()
-        labels = _cleaned(pa.chunked_array([column.dictionary]), layout, is_evened).combine_chunks()
+        labels = _cleaned(
+            pa.chunked_array([column.dictionary]), layout, is_rewritten
+        ).combine_chunks()
         if not labels.equals(column.dictionary):
             column = labels.dictionary_encode().take(column.indices)
         return pa.chunked_array([column])
     texts = (np.frombuffer(chunk.buffers()[2] or b"", np.int8) for chunk in column.chunks)
     if all(text.min(initial=127) > ord(" ") for text in texts):  # plain ASCII, as numbers are
         return column
-    if not is_evened and pc.any(pc.match_substring_regex(column, '^ +"')).as_py():
+    if not is_rewritten and pc.any(pc.match_substring_regex(column, '^ +"')).as_py():
         raise _SpaceBeforeQuote
     if not pc.all(pc.ascii_is_printable(column), min_count=0).as_py():
         _check_quotes(column, layout)

@@ -1,4 +1,4 @@
-"""Whatever a user passes as data, as named columns of cells."""
+"""Choosing the reader for whatever a user passes as data."""
 
 import io
 import os
@@ -11,16 +11,15 @@ import pandas as pd
 import pyarrow as pa
 
 from jaxbn._runtime.files import STANDARD_INPUT
+from jaxbn.data.cells import Cells
 from jaxbn.data.limits import check_size
+from jaxbn.data.measurements.numbers import without_thousands_points
 from jaxbn.data.options import TableOptions
-from jaxbn.data.readers.arff import read_arff
-from jaxbn.data.readers.arff_text import is_arff
+from jaxbn.data.readers.arff import is_arff, read_arff
 from jaxbn.data.readers.arrow import arrow_cells, read_feather, read_parquet
-from jaxbn.data.readers.cells import Cells
 from jaxbn.data.readers.delimited import read_delimited
-from jaxbn.data.readers.gobnilp import counted_header, read_counted
+from jaxbn.data.readers.gobnilp import counted_header, under_plain_header, with_announced_states
 from jaxbn.data.readers.stata_spss import program_of, read_variables
-from jaxbn.data.readers.thousands import without_thousands_points
 from jaxbn.data.readers.unpacking import as_utf8, unpacked
 from jaxbn.data.readers.workbook import is_workbook, read_sheet
 from jaxbn.errors import InputError, listed
@@ -74,6 +73,7 @@ def _read(source: Any, options: TableOptions) -> Cells:
 
 
 def _parse(source: Any, options: TableOptions) -> Cells:
+    """Recognise the format by the file's content, since its name may be missing or wrong."""
     if isinstance(source, Path) and source.is_dir() and source.suffix.lower() == ".parquet":
         _refuse(options, "Parquet", "encoding", *_LAYOUT_OPTIONS)
         return read_parquet(source)
@@ -98,7 +98,8 @@ def _parse(source: Any, options: TableOptions) -> Cells:
         return read_arff(content)
     if header := counted_header(content):
         _refuse(options, "a file of GOBNILP with counts in its header", *_LAYOUT_OPTIONS)
-        return read_counted(content, header)
+        cells = read_delimited(under_plain_header(content, header), " ", 1, may_have_arities=False)
+        return with_announced_states(cells, header)
     return read_delimited(content, options.separator, options.header_row)
 
 

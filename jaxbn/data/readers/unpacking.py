@@ -1,4 +1,4 @@
-"""The bytes of a file, out of any compression, and text as UTF-8."""
+"""Decompressing a file, and converting its text to UTF-8."""
 
 import bz2
 import gzip
@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from jaxbn.data.cells import Content
 from jaxbn.data.limits import check_bytes
-from jaxbn.data.readers.cells import Content
 from jaxbn.data.readers.workbook import ZIP, is_workbook
 from jaxbn.data.threads import each
 from jaxbn.errors import InputError, listed, warn
@@ -38,7 +38,7 @@ def _only_member(stream: Any) -> Any:
     return archive.open(names[0])
 
 
-# By the first bytes, since a pipe has no name and browsers unpack files without renaming them.
+# Known by their first bytes: a pipe has no name, and browsers unpack files without renaming them.
 _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
@@ -49,7 +49,7 @@ _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
 
 
 def unpacked(source: Any) -> Content:
-    """Of a path or an open file."""
+    """The decompressed bytes of a path or an open file."""
     if isinstance(source, Path):
         with source.open("rb") as file:
             check_bytes(size := source.stat().st_size)
@@ -93,8 +93,11 @@ def as_utf8(content: Content, encoding: str | None) -> Content:
         raise InputError("it is not text, Parquet or a workbook: it holds NUL bytes")
     if encoding is None and not str(found).lower().startswith("utf"):
         word = _FOREIGN_WORD.search(text[: 2**16])
-        example = f", which spells {word[0]!r}" if word else ""
-        warn(f"read the file as {found}{example}; the option `encoding` changes this")
+        example = f", which spells a word as {word[0]!r}" if word else ""
+        warn(
+            f"the file is not UTF-8, so it was read as {found}{example}; "
+            "if that is wrong, set the option `encoding`"
+        )
     return text.encode()
 
 

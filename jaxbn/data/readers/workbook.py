@@ -1,4 +1,4 @@
-"""A sheet of Excel or OpenDocument, as the CSV text that it would be saved as."""
+"""Reading a sheet of Excel or OpenDocument, by converting it to CSV text."""
 
 import csv
 import io
@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from jaxbn.data.cells import Content
 from jaxbn.data.limits import check_bytes, check_size
 from jaxbn.data.names import Names
-from jaxbn.data.readers.cells import Content
 from jaxbn.errors import InputError, listed, warn
 
 ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -25,14 +25,14 @@ def is_workbook(content: Content) -> bool:
     return any(part.filename in _MAIN_PARTS for part in parts)
 
 
-def read_sheet(content: Content, wish: str | None) -> bytes:
+def read_sheet(content: Content, name: str | None) -> bytes:
     import python_calamine as calamine
 
     try:
         workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         is_excel = _OPEN_DOCUMENT not in content[:200]  # the other kind does not list merged cells
         sheet = _choose(
-            workbook, partial(workbook.get_sheet_by_name, load_merged_cells=is_excel), wish
+            workbook, partial(workbook.get_sheet_by_name, load_merged_cells=is_excel), name
         )
         check_size(sheet.total_height, sheet.total_width)
         rows = sheet.to_python(skip_empty_area=False)
@@ -47,9 +47,9 @@ def read_sheet(content: Content, wish: str | None) -> bytes:
     return text.getvalue().encode()
 
 
-def _choose(workbook: Any, sheet_named: Callable[[Any], Any], wish: str | None) -> Any:
-    if wish is not None:
-        return sheet_named(Names(workbook.sheet_names, "sheet").own(wish))
+def _choose(workbook: Any, sheet_named: Callable[[Any], Any], name: str | None) -> Any:
+    if name is not None:
+        return sheet_named(Names(workbook.sheet_names, "sheet").own(name))
     shown = [
         about.name for about in workbook.sheets_metadata if str(about.visible).endswith(".Visible")
     ]
@@ -59,7 +59,10 @@ def _choose(workbook: Any, sheet_named: Callable[[Any], Any], wish: str | None) 
     # The others tend to be notes, a code book or a summary.
     largest = max(filled, key=lambda sheet: sheet.height * sheet.width)
     if others := [sheet.name for sheet in filled if sheet is not largest]:
-        warn(f"read the sheet {largest.name!r}; the option `sheet` chooses {listed(others)}")
+        warn(
+            f"read the sheet {largest.name!r}, which is the largest; to read "
+            f"{listed(others)} instead, set the option `sheet`"
+        )
     return largest
 
 

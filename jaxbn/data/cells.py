@@ -1,4 +1,4 @@
-"""What every reader gives."""
+"""A table's raw values, as every reader returns them."""
 
 import mmap
 from collections.abc import Hashable, Mapping, Sequence
@@ -20,12 +20,14 @@ BLOCK_BYTES = 2**22
 
 
 class Cells(NamedTuple):
+    """Named columns of equal length, before any value becomes a state."""
+
     columns: dict[Hashable, CellArray]
     rows: int
-    decimal: str | None  # what the comma in 1,234 most likely is
+    decimal: str | None  # the decimal mark that the file's format suggests
     index: Any  # of a pandas frame
     are_texts: bool = False  # whether numbers are written as text, as in a CSV file
-    markers: Mapping[Hashable, list[Any]] = {}  # values that the file itself calls missing
+    markers: Mapping[Hashable, list[Any]] = {}  # values that the file marks as missing
 
     @classmethod
     def of(
@@ -38,7 +40,7 @@ class Cells(NamedTuple):
         if not names:
             raise InputError("the table is empty: it has no columns")
         if twice := repeated(names):
-            raise InputError(f"more than one column is named {listed(twice)}")
+            raise InputError(f"more than one column is named {listed(twice)}; rename one of them")
         return cls(dict(zip(names, arrays, strict=True)), len(arrays[0]), decimal, index)
 
     def only(self, keep: Bool[np.ndarray, "row"]) -> "Cells":
@@ -57,6 +59,6 @@ def check_lines(content: Content, first_byte: int, width: int) -> None:
 
 
 def plain_numbers(numbers: pd.Series) -> CellArray:
-    """Whole ones without a gap become integers, as in pandas' `read_csv`."""
+    """Integers if all are whole and none is missing, as in pandas' `read_csv`; else floats."""
     is_whole = ((numbers == np.floor(numbers)) & (numbers.abs() < 2**53)).all()
     return (numbers.astype(np.int64) if is_whole else numbers).array

@@ -1,4 +1,4 @@
-"""Which columns hold measurements, and their numbers."""
+"""Deciding whether a column holds measurements, and extracting their values."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -8,21 +8,20 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from jaxbn.data.cells import CellArray
 from jaxbn.data.columns import Column, factorize, without_labels
-from jaxbn.data.numbers import Numbers, as_numbers
-from jaxbn.data.readers.cells import CellArray
-from jaxbn.data.times import as_times
-from jaxbn.data.whole_numbers import FEW_VALUES, MANY_VALUES
+from jaxbn.data.measurements.numbers import NUMBER, Numbers, as_numbers
+from jaxbn.data.measurements.times import as_times
+from jaxbn.data.measurements.whole_numbers import FEW_VALUES, MANY_VALUES
 from jaxbn.errors import InputError, listed
 
-NUMBER = "number"
 MOST_TEXTS = 3  # such as "<5" among the measurements, each of which stays a state
 _HEAD = 500
 _RANGE = re.compile(r"\([^,]+, [^,]+\]")
 
 
 class Notation(NamedTuple):
-    """What settles 1,234 and 01/02/2021, where no other cell does."""
+    """How to read 1,234 and 01/02/2021, where no other cell decides it."""
 
     decimal: str | None
     day_first: bool | None
@@ -30,7 +29,7 @@ class Notation(NamedTuple):
 
 
 class Values(NamedTuple):
-    """Of cells or of labels."""
+    """Cells or labels, parsed as numbers or times."""
 
     numbers: Numbers  # NaN for a missing cell or a text; for times, seconds
     is_text: Any
@@ -38,14 +37,16 @@ class Values(NamedTuple):
     day_first: bool | None = None
 
     @property
-    def are_fine(self) -> bool:
-        """Whether they are many, and are times or have decimals: no codes look like that."""
+    def are_continuous(self) -> bool:
+        """Whether there are many values, with decimals or as times. Codes never look so."""
         finite = self.numbers[np.isfinite(self.numbers)]
-        is_fine = self.scale != NUMBER or bool((finite != np.rint(finite)).any())
-        return is_fine and len(pd.unique(finite)) > FEW_VALUES
+        is_continuous = self.scale != NUMBER or bool((finite != np.rint(finite)).any())
+        return is_continuous and len(pd.unique(finite)) > FEW_VALUES
 
 
-class Amounts(NamedTuple):
+class Measurements(NamedTuple):
+    """A column of measurements, row by row."""
+
     numbers: Numbers  # for each row; NaN for a missing cell or a text
     texts: Column | None  # the cells that are neither
     scale: str
@@ -53,6 +54,7 @@ class Amounts(NamedTuple):
 
 
 def read_values(name: Hashable, cells: CellArray | Sequence[Hashable], how: Notation) -> Values:
+    """Parse as numbers, or as times if too many are not numbers."""
     if _holds_times(cells):
         values = Values(np.full(len(cells), np.nan), np.ones(len(cells), bool))
     elif (
@@ -71,7 +73,10 @@ def _holds_times(cells: Any) -> bool:
 
 
 def starts_with_measurements(name: Hashable, cells: CellArray, how: Notation) -> bool:
-    """If so, listing its labels can be spared: for a long column, that takes most of the time."""
+    """Whether the first rows of a long column clearly are measurements.
+
+    If so, it need not be factorized, which would take most of the time.
+    """
     if len(cells) < 10 * _HEAD or isinstance(cells, pd.Categorical):
         return False
     if isinstance(cells, pa.ChunkedArray):
@@ -80,26 +85,26 @@ def starts_with_measurements(name: Hashable, cells: CellArray, how: Notation) ->
         is_plain = cells.dtype.kind == "f"
     if not (is_plain or _holds_times(cells)):
         return False
-    # The first rows alone may not tell the order of day and month, which is no matter yet.
+    # The first rows may not decide the order of day and month, and it does not matter yet.
     head = read_values(name, cells[:_HEAD], how._replace(day_first=True))
     if head.scale != NUMBER and head.is_text.any():
         return False
-    return head.are_fine and len(pd.unique(head.numbers[~head.is_text])) > MANY_VALUES + 1
+    return head.are_continuous and len(pd.unique(head.numbers[~head.is_text])) > MANY_VALUES + 1
 
 
-def amounts_of_cells(name: Hashable, cells: CellArray, how: Notation) -> Amounts:
+def measurements_of_cells(name: Hashable, cells: CellArray, how: Notation) -> Measurements:
     values, texts = read_values(name, cells, how), None
     if values.is_text.any():
         (found,) = factorize({name: cells.filter(values.is_text)}).values()
         texts = Column(np.full(len(cells), -1, found.codes.dtype), found.labels)
         texts.codes[values.is_text] = found.codes
-    return Amounts(values.numbers, texts, values.scale, values.day_first)
+    return Measurements(values.numbers, texts, values.scale, values.day_first)
 
 
 def values_of_labels(
     name: Hashable, column: Column, is_asked_for: bool, how: Notation
 ) -> Values | None:
-    """None if they are plainly no measurements, and nobody asked to cut them."""
+    """Parse the labels. None if they clearly are not measurements and `bins` does not name them."""
     if len(column.labels) <= FEW_VALUES and not is_asked_for:
         return None
     if column.labels and _RANGE.fullmatch(str(column.labels[0])):
@@ -108,24 +113,28 @@ def values_of_labels(
     texts = values.is_text.sum()
     # A few decimals among many texts are codes, such as the sections 1.1, 1.2 and 2a.
     is_sure = (
-        values.scale == NUMBER and values.are_fine and len(column.labels) - texts > MANY_VALUES
+        values.scale == NUMBER
+        and values.are_continuous
+        and len(column.labels) - texts > MANY_VALUES
     )
     return values if is_asked_for or is_sure or texts <= MOST_TEXTS else None
 
 
-def amounts_of_labels(column: Column, values: Values) -> Amounts:
+def measurements_of_labels(column: Column, values: Values) -> Measurements:
     numbers = np.append(values.numbers, np.nan).take(column.codes)
     texts = without_labels(column, np.flatnonzero(~values.is_text))
-    return Amounts(numbers, texts, values.scale, values.day_first)
+    return Measurements(numbers, texts, values.scale, values.day_first)
 
 
-def checked(name: Hashable, amounts: Amounts) -> Amounts:
-    if (texts := amounts.texts) is None or not texts.labels:
-        return amounts._replace(texts=None)
-    if len(texts.labels) > MOST_TEXTS or np.isnan(amounts.numbers).all():
+def checked_for_cutting(name: Hashable, measurements: Measurements) -> Measurements:
+    """Refuse a column that has too many texts among its numbers."""
+    if (texts := measurements.texts) is None or not texts.labels:
+        return measurements._replace(texts=None)
+    if len(texts.labels) > MOST_TEXTS or np.isnan(measurements.numbers).all():
         raise InputError(
             f"column {name!r} cannot be cut into ranges, as it holds {listed(texts.labels, 4)}; "
-            "write them as plain numbers, name them in the option `na_values`, say with `decimal` "
-            "which mark is the decimal one, or set `bins` to 0"
+            "these are not numbers. Correct them, name them in the option `na_values` if they "
+            "mean missing, set `decimal` if the decimal mark was misread, or set `bins` to 0 to "
+            "keep every value as a state"
         )
-    return amounts
+    return measurements

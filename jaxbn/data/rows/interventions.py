@@ -1,4 +1,4 @@
-"""The rows in which each variable was set by hand."""
+"""The rows in which an experiment set each variable."""
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
@@ -7,36 +7,41 @@ from typing import Any, TypeAlias
 import numpy as np
 from jaxtyping import Bool
 
+from jaxbn.data.cells import Cells
 from jaxbn.data.columns import factorize
 from jaxbn.data.names import Names, spelling
-from jaxbn.data.readers.cells import Cells
-from jaxbn.data.weights import for_each_row
+from jaxbn.data.rows.weights import for_each_row
 from jaxbn.errors import InputError, listed, unknown, warn
 
-SetRows: TypeAlias = dict[Hashable, Bool[np.ndarray, "row"]]
+Interventions: TypeAlias = dict[Hashable, Bool[np.ndarray, "row"]]
 
 _NONE = {"0", "none", "na", "-", "obs", "observational", "control"}
 
 
-def given_interventions(given: Any, table: Cells) -> SetRows:
+def given_interventions(given: Any, table: Cells) -> Interventions:
+    """Read a mapping or a frame that has a boolean for each variable and row."""
     if not hasattr(given, "items") or (getattr(given, "ndim", 2) != 2):
-        raise InputError("interventions must name a column, or map variables to a boolean a row")
-    set_rows = {}
+        raise InputError(
+            "interventions must name a column, or map each variable to a boolean for each row"
+        )
+    intervened = {}
     for name, values in Names(table.columns).keyed(given).items():
         flags = for_each_row(f"the interventions on {name!r}", values, table)
         if not flags.isin([0, 1]).all():
             raise InputError(f"the interventions on {name!r} must be True or False in each row")
-        set_rows[name] = flags.to_numpy(bool)
-    return set_rows
+        intervened[name] = flags.to_numpy(bool)
+    return intervened
 
 
-def listed_interventions(column: Hashable, table: Cells, others: Sequence[Hashable]) -> SetRows:
-    """Each cell of the column names variables, or gives their columns' numbers from 1.
+def listed_interventions(
+    column: Hashable, table: Cells, others: Sequence[Hashable]
+) -> Interventions:
+    """Read a column whose cells name variables, or give their column numbers from 1.
 
-    `others` are the columns that are no variables.
+    `others` are the columns that are not variables.
     """
     ((codes, labels),) = factorize({column: table.columns[column]}).values()
-    names, set_rows, numbered = Names(table.columns), SetRows(), {}
+    names, intervened, numbered = Names(table.columns), Interventions(), {}
     for code, label in enumerate(labels):
         whole = spelling(label)
         for part in [whole] if names.find(whole) is not None else re.split(r"\s*[,;+|]\s*", whole):
@@ -53,11 +58,11 @@ def listed_interventions(column: Hashable, table: Cells, others: Sequence[Hashab
                 raise unknown(f"variable in the interventions of {column!r}:", part, table.columns)
             else:
                 name = names.own(part)
-            set_rows[name] = set_rows.get(name, False) | (codes == code)
+            intervened[name] = intervened.get(name, False) | (codes == code)
     if numbered:
         meant = ", ".join(f"{number} is {name!r}" for number, name in sorted(numbered.items()))
-        warn(f"the numbers in {column!r} count columns from 1: {meant}")
-    return set_rows
+        warn(f"read the numbers in {column!r} as positions of columns, counted from 1: {meant}")
+    return intervened
 
 
 def _numbered(
@@ -65,10 +70,14 @@ def _numbered(
 ) -> Hashable:
     before = list(columns)[:number]
     if not 1 <= number <= len(columns):
-        raise InputError(f"{column!r} holds {number}, but there are {len(columns)} columns")
+        raise InputError(
+            f"the interventions in {column!r} name column number {number}, "
+            f"but there are {len(columns)} columns"
+        )
     if in_the_way := [name for name in before if name in others]:
         raise InputError(
             f"it is not clear whether {number} in {column!r} counts the column "
-            f"{listed(in_the_way)}; move that to the end, or write the variables' names"
+            f"{listed(in_the_way)}; move that column to the end of the table, "
+            "or write the variables' names instead of numbers"
         )
     return before[-1]

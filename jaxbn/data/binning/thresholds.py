@@ -1,7 +1,7 @@
-"""Moving a cut point to where another column plainly changes.
+"""Moving a cut point to a threshold at which another column clearly changes.
 
-A range that straddles such a threshold leaves all that the threshold causes dependent, so the
-effects would be joined by false arcs.
+If a range straddled the threshold, its effects would stay dependent within that range, and would be
+joined by false arcs.
 """
 
 import math
@@ -11,34 +11,33 @@ from typing import Any, TypeAlias
 import numpy as np
 from jaxtyping import Bool, Float64, Real
 
-from jaxbn.data.amounts import Amounts
-from jaxbn.data.columns import Columns, Weights
-from jaxbn.data.cut_points import as_cut, plainest_between
-from jaxbn.data.numbers import Numbers
+from jaxbn.data.binning.cut_points import as_cut, roundest_between
+from jaxbn.data.columns import Columns, Weights, sample_columns, sample_rows
+from jaxbn.data.measurements.detection import Measurements
+from jaxbn.data.measurements.numbers import Numbers
 from jaxbn.data.ranges import position_of
-from jaxbn.data.samples import sample_of, some_columns
 from jaxbn.data.schema import Cut
 
 # Up to each place along a column: the weight of all rows, and then that of each state's rows.
 Totals: TypeAlias = Real[np.ndarray, "*place part"]
 
-_PLACES = 128  # that are tried on the sample
+_PLACES = 128  # candidate positions, on the sample of rows
 _BEYOND_CHANCE = 14.0  # nats
-_WORTHWHILE = 0.15  # of what the ranges tell of the state. Along a steady trend, a move gains less.
+_WORTHWHILE = 0.15  # share of the ranges' information; along a steady trend a move gains less
 _LEAST_SHARE = 0.02  # of the rows, in a range
 _MOST_LABELS = 4
 
 
 class Thresholds:
-    """Those of the columns that have few labels."""
+    """Looks for thresholds in how the columns with few labels depend on a measurement."""
 
     def __init__(self, columns: Columns, weights: Weights | None) -> None:
         few = {name: own for name, own in columns.items() if 1 < len(own.labels) <= _MOST_LABELS}
-        self._columns, self._weights = some_columns(few).values(), weights
+        self._columns, self._weights = sample_columns(few).values(), weights
 
     @cached_property
     def _states(self) -> list[tuple[np.ndarray, int]]:
-        """Of two states, one is enough."""
+        """The column and code of each state to test. One of a binary column's two is enough."""
         states = ((own, range(len(own.labels) == 2, len(own.labels))) for own in self._columns)
         return [(own.codes, state) for own, some in states for state in some]
 
@@ -48,13 +47,13 @@ class Thresholds:
 
     @cached_property
     def _sample(self) -> tuple[Any, Bool[np.ndarray, "row part"]]:
-        rows = sample_of(len(self._states[0][0]))
+        rows = sample_rows(len(self._states[0][0]))
         return rows, self._flags(rows, slice(None))
 
-    def moved(self, amounts: Amounts, cuts: list[Cut]) -> list[Cut]:
+    def moved(self, measurements: Measurements, cuts: list[Cut]) -> list[Cut]:
         if not self._columns or not cuts:
             return cuts
-        numbers, cuts, every = amounts.numbers, list(cuts), slice(None)
+        numbers, cuts, every = measurements.numbers, list(cuts), slice(None)
         points = np.array([position_of(cut)[0] for cut in cuts])
         values, totals = self._totals(numbers, *self._sample)
         # A value that fills a range by itself keeps it.
@@ -71,8 +70,8 @@ class Thresholds:
             fine, own = self._totals(numbers, every, self._flags(every, slice(state, state + 1)))
             gain, _, place = _best_move(fine, own, points, cut, len(fine))
             if gain > 0:
-                points[cut] = plainest_between(fine[place - 1], fine[place], amounts.scale)
-                cuts[cut] = as_cut(float(points[cut]), amounts.scale)
+                points[cut] = roundest_between(fine[place - 1], fine[place], measurements.scale)
+                cuts[cut] = as_cut(float(points[cut]), measurements.scale)
         return cuts
 
     def _totals(
@@ -93,7 +92,10 @@ class Thresholds:
 def _best_move(
     values: Numbers, totals: Totals, points: Numbers, cut: int, most_places: int
 ) -> tuple[float, int, int]:
-    """Of one cut between its neighbours: the gain, for which state, and the values before it."""
+    """The best place for one cut between its neighbours.
+
+    Returns the gain in log-likelihood, the state that gains, and the number of values below.
+    """
     bounds = values.searchsorted([-np.inf, *points, np.inf], "right")
     low, high = totals[bounds[cut]], totals[bounds[cut + 2]]
     places = np.arange(bounds[cut] + 1, bounds[cut + 2])

@@ -24,7 +24,10 @@ def merge_ranges(
     bins: Mapping[Hashable, int],
     weights: Weights | None,
 ) -> None:
-    """The columns in `bins` take turns to lose one cut point, until each has so many ranges."""
+    """The columns in `bins` take turns to lose a cut point, until each has its number of ranges.
+
+    This changes `columns` and `cuts` in place.
+    """
     names = [
         name
         for name, (_, labels) in columns.items()
@@ -56,12 +59,12 @@ def merge_ranges(
 def _pair_counts(
     columns: list[Column], measured: int, weights: Weights | None
 ) -> Float64[np.ndarray, "range state"]:
-    """Of the first columns' states with those of every other column, where both are known."""
+    """Joint counts of the first `measured` columns with every other, where both are known."""
     ends = np.cumsum([0, *(len(labels) for _, labels in columns)])
     if ends[measured] * ends[-1] > MOST_PAIR_CELLS:
         raise InputError(
             f"{measured:,} columns of measurements are too many for Hartemink's binning, "
-            "which weighs every pair; use 'quantile'"
+            "which compares every pair; set the option `binning` to 'quantile'"
         )
     counts = np.zeros((ends[measured], ends[-1]))
     for own, (codes, labels) in enumerate(columns[:measured]):

@@ -1,4 +1,4 @@
-"""Whether a column of many whole numbers measures something, as age does, or holds codes."""
+"""Deciding whether many whole numbers are measurements, such as ages, or codes."""
 
 import math
 import re
@@ -8,40 +8,53 @@ from functools import cached_property
 import numpy as np
 from jaxtyping import Float32, Float64
 
-from jaxbn.data.columns import Column, Columns, Weights, counts_of
-from jaxbn.data.name_hints import names_a_code, names_a_group, names_a_quantity
-from jaxbn.data.numbers import Numbers
-from jaxbn.data.samples import sample_of, some_columns
+from jaxbn.data.columns import Column, Columns, Weights, counts_of, sample_columns, sample_rows
+from jaxbn.data.measurements.numbers import Numbers
 
 FEW_VALUES = 12  # more than ratings in half stars, or grades in thirds
 MANY_VALUES = 20
 
 _LEADING_ZERO = re.compile(r"0\d+")
 _ROWS_TO_KEEP_A_VALUE, _ROWS_TO_BE_A_CODE = 100, 3
-_STATES_OF_EACH, _MOST_OF_IT = 3, 0.7
+_STATES_PER_COLUMN, _SHARE_OF_EFFECT_KEPT = 3, 0.7
 _MOST_YEARS_OF_SCHOOL = 25
-_CLEARLY = 6  # standard deviations
+_SIGNIFICANT = 6  # standard deviations
+
+_CODES = re.compile(r"nr|key|zip|plz|fips|sku|icd|naics|sic|isco|phone|\w*code|\w*id(num|no|nr)?")
+_WORDS_IN_ID = re.compile(
+    r"\w*(acid|[^e]oid|lipid|valid|paid|caid|fluid|liquid|solid|covid|humid|rapid|brid)"
+    r"|aid|bid|grid|kid|mid|did|said"
+)
+_GROUPS = re.compile(
+    r"(subj(ect)?|patient|person|participant|respondent|household|family|firm|company|school|class"
+    r"|county|state|country|district|region|tract|site|store|cluster|strat(um|a)|psu|industry"
+    r"|occupation|flight)( ?(no|num|number))?"
+)
+_QUANTITIES = re.compile(
+    r"age[a-z]?|years?|yrs?|months|weeks|days|hours|minutes|seconds|time|duration|count|total|visits"
+    r"|height|weight|income|salary|wage|price|cost|amount|score|pct|percent|experience"
+)
 
 
 class Evidence:
-    """What the rest of a table says of a column.
+    """What the other columns show about a column of whole numbers.
 
     Rows with neighbouring values of a measurement are alike. Those with neighbouring codes are not.
     """
 
     def __init__(self, columns: Columns, repeats: Weights | None) -> None:
-        self._columns, self.repeats = some_columns(columns), repeats
-        self._rows = sample_of(len(next(iter(columns.values())).codes))
+        self._columns, self.repeats = sample_columns(columns), repeats
+        self._rows = sample_rows(len(next(iter(columns.values())).codes))
 
     @cached_property
     def _features(self) -> tuple[list[Hashable], Float32[np.ndarray, "row feature"]]:
-        """Standardised: a column's commonest states, or if it has many its rank."""
+        """Standardised indicators of each column's commonest states, or its rank if it has many."""
         owners, features = list[Hashable](), list[np.ndarray]()
         for name, column in self._columns.items():
             own = [codes := column.codes[self._rows]]
             if 0 < len(column.labels) <= FEW_VALUES:
                 counts = counts_of(Column(codes, column.labels), self._weights)
-                own = [codes == x for x in np.argsort(-counts, kind="stable")[:_STATES_OF_EACH]]
+                own = [codes == x for x in np.argsort(-counts, kind="stable")[:_STATES_PER_COLUMN]]
             owners, features = owners + [name] * len(own), features + own
         values = np.stack(features, 1).astype(np.float32)
         values -= np.average(values, 0, self._weights).astype(np.float32)
@@ -53,7 +66,10 @@ class Evidence:
         return None if self.repeats is None else self.repeats[self._rows].astype(np.float32)
 
     def is_ordered(self, name: Hashable, numbers: Numbers, column: Column) -> bool | None:
-        """None if no other column depends on it. `numbers` has the value of each label."""
+        """Whether other columns change smoothly along this one; None if none depends on it.
+
+        `numbers` has the value of each label.
+        """
         owners, features = self._features
         values = np.append(numbers, np.nan)[column.codes[self._rows]]
         rows = values.argsort()[: np.isfinite(values).sum()]
@@ -70,7 +86,7 @@ class Evidence:
             return True
         excess = (effects**2).sum(0) - len(starts)
         chance = np.sqrt(np.maximum((effects**2).var(0), 2) * len(starts))
-        is_large = excess > _CLEARLY * math.sqrt(2 * len(starts))
+        is_large = excess > _SIGNIFICANT * math.sqrt(2 * len(starts))
         if not (is_clear := is_large & (excess > 2 * chance)).any():
             return None
         # Where a few values hold most rows, neighbours tell little. Would ranges keep the effects?
@@ -78,7 +94,7 @@ class Evidence:
         firsts = np.flatnonzero(np.diff(quarter, prepend=-1))
         sums = np.add.reduceat(effects[:, is_clear] * np.sqrt(sizes)[:, None], firsts)
         kept = (sums**2 / np.add.reduceat(sizes, firsts)[:, None]).sum()
-        return bool(kept > _MOST_OF_IT * excess[is_clear].sum())
+        return bool(kept > _SHARE_OF_EFFECT_KEPT * excess[is_clear].sum())
 
 
 def _are_smooth(effects: Float64[np.ndarray, "value feature"]) -> np.ndarray:
@@ -89,17 +105,20 @@ def _are_smooth(effects: Float64[np.ndarray, "value feature"]) -> np.ndarray:
 
 
 def are_measurements(name: Hashable, numbers: Numbers, column: Column, evidence: Evidence) -> bool:
-    """`numbers` has the value of each label, and NaN for a text."""
+    """Decide from the column's name, the spread of its values, and the other columns.
+
+    `numbers` has the value of each label, and NaN for a text.
+    """
     order = numbers.argsort()[: np.isfinite(numbers).sum()]
-    if len(order) <= FEW_VALUES or names_a_code(name) or _has_leading_zeros(column):
+    if len(order) <= FEW_VALUES or _names_a_code(name) or _has_leading_zeros(column):
         return False
-    if names_a_group(name) and len(order) > _MOST_YEARS_OF_SCHOOL:
+    if _names_a_group(name) and len(order) > _MOST_YEARS_OF_SCHOOL:
         return False
     values, counts = numbers[order], counts_of(column, evidence.repeats)[order]
     rows, span, is_few = counts.sum(), values[-1] - values[0] + 1, len(values) <= MANY_VALUES
     if is_few and rows >= _ROWS_TO_KEEP_A_VALUE * len(values):
         return False  # there are rows enough for each value, and cutting would only lose
-    if names_a_quantity(name):
+    if _names_a_quantity(name):
         return True
     if rows == len(values) and (span == rows or rows**2 > 10 * span):
         return False  # an identifier: so many measurements would have had ties
@@ -122,7 +141,7 @@ def _has_leading_zeros(column: Column) -> bool:
 
 
 def _is_heaped(values: Numbers, counts: Numbers) -> bool:
-    """People round what they recall, as to 20 cigarettes a day."""
+    """Whether multiples of 5 stand out. People round what they recall, as to 20 cigarettes."""
     is_round = values % 5 == 0
     if min(is_round.sum(), (~is_round).sum()) < 5:
         return False
@@ -135,7 +154,28 @@ def _is_scattered(values: Numbers) -> bool:
 
 
 def _look_like_codes(values: Numbers) -> bool:
-    """All of one length, and either scattered or long and not round."""
+    """Whether all have as many digits, and are either scattered or long and not round."""
     digits = len(str(int(values[0])))
     is_even = values[0] > 0 and digits == len(str(int(values[-1])))
     return bool(is_even and (_is_scattered(values) or (digits > 4 and (values % 10).any())))
+
+
+def _words(name: Hashable) -> list[str]:
+    """Split a name in snake_case, camelCase or plain words, and drop its digits."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", str(name))]
+
+
+def _names_a_code(name: Hashable) -> bool:
+    """True for `postcode`, `StoreID` and `id_str`, but not `lines_of_code` or `uric_acid`."""
+    *others, last = _words(name) or [""]
+    if others[:1] == ["id"]:
+        return True
+    return bool(_CODES.fullmatch(last)) and not (_WORDS_IN_ID.fullmatch(last) or "of" in others)
+
+
+def _names_a_group(name: Hashable) -> bool:
+    return bool(_GROUPS.fullmatch(" ".join(_words(name))))
+
+
+def _names_a_quantity(name: Hashable) -> bool:
+    return any(map(_QUANTITIES.fullmatch, _words(name)))

@@ -1,4 +1,4 @@
-"""Dates, timestamps and times of day as seconds, and back as text."""
+"""Parsing dates, timestamps and times of day into seconds, and writing them back as text."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from jaxtyping import Bool
 
-from jaxbn.data.numbers import Numbers
-from jaxbn.data.readers.cells import CellArray
+from jaxbn.data.cells import CellArray
+from jaxbn.data.measurements.numbers import Numbers
 from jaxbn.errors import InputError
 
 DATE, TIME_OF_DAY = "date", "time of day"
-STEPS = (86400, 3600, 60, 1, 1e-3, 1e-6)  # the seconds that a time is rounded to, for reading
+STEPS = (86400, 3600, 60, 1, 1e-3, 1e-6)  # in seconds; cut points are rounded to these
 
 _TIME = (
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[AaPp][Mm])?"
@@ -32,20 +32,20 @@ _DATE = "|".join(
 )
 _WEEKDAY, _END_OF_WEEK = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? ", r"/\d{4}-\d\d-\d\d"
 _MOMENT = rf"^(?:{_WEEKDAY})?(?P<date>{_DATE})?(?:{_END_OF_WEEK}|(?:^|[T:]|,? )(?:{_TIME}))?$"
-# Of dates whose parts are joined by hyphens. Where two are given, the day is first in the first.
+# For dates whose separators were replaced by hyphens. A pair is (day first, month first).
 _FORMATS = (
     ("%Y-%m-%d",), ("%d-%m-%Y", "%m-%d-%Y"), ("%d-%m-%y", "%m-%d-%y"), ("%d-%b-%Y",), ("%b-%d-%Y",),
     ("%d-%b-%y",), ("%Y-%m",), ("%m-%Y",), ("%b-%Y",), ("%Y-%b",),
 )  # fmt: skip
 _LAST_SHORT_YEAR = 2034  # strptime would put those born in the 1960s in the future
-_LOOKED_AT = 20
+_SAMPLE_SIZE = 20
 
 
 class Times(NamedTuple):
     seconds: Numbers  # since 1970 in UTC, or since midnight; NaN for a missing cell or a text
     is_text: Bool[np.ndarray, "cell"]
     scale: str
-    day_first: bool | None = None  # if the dates are written in a way that has both orders
+    day_first: bool | None = None  # None unless the dates' format allows both orders
 
 
 def is_time(label: object) -> bool:
@@ -55,12 +55,15 @@ def is_time(label: object) -> bool:
 def as_times(
     name: Hashable, cells: CellArray | Sequence[Hashable], day_first: bool | None
 ) -> Times | None:
-    """None unless most are times. `day_first` settles 01/02/2021, where no other cell does."""
+    """Parse the cells, or return None unless most are times.
+
+    `day_first` decides how to read 01/02/2021, where no other cell does.
+    """
     if isinstance(cells, pd.arrays.DatetimeArray):
         cells = pa.chunked_array([pa.array(cells)])
     if not isinstance(cells, pa.ChunkedArray):
         cells = pa.chunked_array([map(str, cells)], pa.string())
-    first = cells[:_LOOKED_AT].drop_null().to_pylist()
+    first = cells[:_SAMPLE_SIZE].drop_null().to_pylist()
     if 2 * sum(map(is_time, first)) < max(len(first), 1):
         return None
     zone = getattr(cells.type, "tz", None)
@@ -93,7 +96,7 @@ def _parsed(name: Hashable, texts: Any, day_first: bool | None) -> Times | None:
 
 
 def _days(name: Hashable, dates: pd.Series, day_first: bool | None) -> tuple[Numbers, bool | None]:
-    """In seconds, under the format that fits the most of them."""
+    """The dates in seconds, under the format that fits most of them, and whether days are first."""
     plain = dates.str.replace(r"([A-Za-z]{3})[A-Za-z]*", r"-\1-", regex=True)
     plain = plain.str.replace(r"Q(\d)", lambda found: f"-{3 * int(found[1]) - 2}", regex=True)
     plain = plain.str.replace(r"[-/., ]+", "-", regex=True).str.strip("-")
@@ -110,20 +113,20 @@ def _days(name: Hashable, dates: pd.Series, day_first: bool | None) -> tuple[Num
     def fitting(seconds: Numbers) -> int:
         return int(np.isfinite(seconds).sum())
 
-    readings = max(
+    parses = max(
         ([*map(read, forms)] for forms in _FORMATS), key=lambda own: max(map(fitting, own))
     )
-    if len(readings) == 1:
-        return readings[0], None
-    if lead := fitting(readings[0]) - fitting(readings[1]):
+    if len(parses) == 1:
+        return parses[0], None
+    if lead := fitting(parses[0]) - fitting(parses[1]):
         day_first = lead > 0
     elif day_first is None:
-        day_first = _tells_day_first(name, dates[np.isfinite(readings[0])])
-    return readings[not day_first], day_first
+        day_first = _tells_day_first(name, dates[np.isfinite(parses[0])])
+    return parses[not day_first], day_first
 
 
 def _tells_day_first(name: Hashable, dates: pd.Series) -> bool:
-    """Dates with points have the day first, and in monthly dates the day never changes."""
+    """Guess the order: dates with points have the day first, and monthly dates keep their day."""
     first, second = (
         dates.str.split(r"\D", regex=True).str[place].nunique() == 1 for place in (0, 1)
     )
@@ -131,8 +134,9 @@ def _tells_day_first(name: Hashable, dates: pd.Series) -> bool:
         return True
     if first == second:
         raise InputError(
-            f"in column {name!r}, {dates.iloc[-1]!r} could have the day or the month first, and so "
-            "could every other date; say which with `day_first`: --day-first or --no-day-first"
+            f"in column {name!r}, {dates.iloc[-1]!r} could have the day or the month first, and "
+            "no other date decides it; set the option `day_first` to True or False "
+            "(--day-first or --no-day-first)"
         )
     return bool(first)
 
@@ -142,7 +146,7 @@ def _floats(cells: Any, fill: float) -> Numbers:
 
 
 def time_text(seconds: float, scale: str) -> str:
-    """As ISO 8601 writes it, without the parts that are zero at its end."""
+    """Write a time in ISO 8601, without trailing parts that are zero."""
     day, _, time = str(np.datetime64(round(seconds * 1e6), "us")).partition("T")
     time = time.rstrip("0").removesuffix(".").removesuffix(":00")
     if scale == TIME_OF_DAY:
@@ -151,7 +155,7 @@ def time_text(seconds: float, scale: str) -> str:
 
 
 def time_of(text: str) -> tuple[float, str]:
-    """The seconds and the scale of one time, as `time_text` writes it. Or a ValueError."""
+    """Parse what `time_text` writes into seconds and a scale, or raise a ValueError."""
     if clock := re.fullmatch(r"(-?\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?", text):
         return 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3] or 0), TIME_OF_DAY
     if not re.match(r"\d{4}-\d\d", text):

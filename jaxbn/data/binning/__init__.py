@@ -1,0 +1,1 @@
+"""Cutting a column of measurements into ranges."""

@@ -1,0 +1,1 @@
+"""Turning each column's cells into the codes of its states. Start at `encoder`."""
