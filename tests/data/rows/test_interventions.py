@@ -1,59 +1,14 @@
-"""Weights and interventions."""
+"""Rows in which a variable was set by an experiment."""
 
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import jaxbn
-from builders import (
-    BASE_EDGES,
-    SHARED,
-    completed_table,
-    encode,
-    frame_of,
-    ignore_notices,
-    random_dags,
-    random_table,
-    rngs,
-    text_frame,
-)
-
-BASE = text_frame("base")
-
-
-@settings(max_examples=20)
-@given(rngs, st.sampled_from(["bic", "bdm", "bdeu", "qnml"]))
-@ignore_notices
-def test_weights_give_exactly_the_score_of_repeated_rows(rng, score):
-    table = random_table(rng, most_states=4, weighted=True)
-    frame, edges = frame_of(table), table.edges(random_dags(rng, 0.3, 1)[0])
-    frame["v0"] = rng.normal(size=table.rows) if table.rows > 20 else frame.v0
-    weights = np.append(2, table.weights[1:])
-    expected = jaxbn.score(frame.loc[frame.index.repeat(weights)], edges, score)
-    assert jaxbn.score(frame, edges, score, weights=weights, weight_kind="counts") == expected
-    assert jaxbn.score(frame.assign(n=weights.astype(str)), edges, score, weights="n") == expected
-
-
-def test_a_table_of_counts_gives_the_result_of_its_rows():
-    counts = BASE.value_counts().mul(100).reset_index()
-    ours, theirs = jaxbn.learn(counts, weights="count"), jaxbn.learn(pd.concat([BASE] * 100))
-    assert (ours.edges, ours.score) == (theirs.edges, theirs.score)
-    assert ours.to_pgmpy().get_cpds("wet") == theirs.to_pgmpy().get_cpds("wet")
-    assert jaxbn.score(counts, BASE_EDGES, weights="count") == pytest.approx(
-        -19318.763163, abs=1e-6
-    )
-
-
-@ignore_notices
-def test_each_copy_of_a_weighted_row_is_filled_in_by_itself():
-    frame = pd.DataFrame({"a": list("xxyyx"), "b": [0, 1, 0, 1, None], "n": [90, 10, 10, 90, 300]})
-    table = completed_table(frame, weights="n")
-    assert table.row_weights.sum() == 500
-    assert table.codes[1, 4:].mean() == pytest.approx(0.1, abs=0.08)
+from builders import SHARED, encode, ignore_notices
+from data.helpers import BASE
 
 
 def set_by_hand(rng, rows=900):
@@ -104,19 +59,6 @@ def test_a_variable_that_is_always_set_has_no_parents(score):
 @pytest.mark.parametrize(
     ("columns", "options", "message"),
     [
-        (
-            {"n": 0.5},
-            {"weights": "n", "weight_kind": "counts"},
-            "whole numbers from 0 on, but row 1 of the data has 0.5",
-        ),
-        ({}, {"weight_kind": "counts"}, "needs `weights`"),
-        ({"n": np.inf}, {"weights": "n"}, "has inf"),
-        ({"n": -1}, {"weights": "n"}, "has -1"),
-        ({"n": None}, {"weights": "n"}, "has none"),
-        ({"n": 0}, {"weights": "n"}, "at least two rows"),
-        ({"n": 10**7}, {"weights": "n"}, "the limit is 50,000,000 rows"),
-        ({}, {"weights": [1, 2]}, "one value for each of the 80 rows"),
-        ({}, {"weights": pd.Series(1, range(1, 81))}, "index of the weights is not the table's"),
         ({"i": "rian"}, {"interventions": "i"}, "did you mean 'rain'"),
         ({"i": 9}, {"interventions": "i"}, "there are 5 columns"),
         ({"i": 6, "last": "x"}, {"interventions": "i"}, "whether 6 in 'i' counts the column 'i'"),
@@ -125,7 +67,7 @@ def test_a_variable_that_is_always_set_has_no_parents(score):
         ({}, {"interventions": ["rain"]}, "must name a column"),
     ],
 )
-def test_mistakes_are_named(columns, options, message):
+def test_mistaken_interventions_are_named(columns, options, message):
     with pytest.raises(jaxbn.InputError, match=re.escape(message)):
         jaxbn.learn(BASE.assign(**columns), **options)
 

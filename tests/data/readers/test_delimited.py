@@ -1,4 +1,4 @@
-"""Files and frames, however they were saved."""
+"""Delimited text, however it was saved, compressed or encoded."""
 
 import bz2
 import csv
@@ -9,33 +9,25 @@ import re
 import sys
 import zipfile
 
-import numpy as np
-import openpyxl
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jaxbn
-from builders import INPUTS, cells, encode, rngs, text_frame, written
-from jaxbn.data import limits
+from builders import INPUTS, cells, encode, rngs, written
+from data.helpers import BASE, CLEAN, FINGERPRINT, HEADER, LINES
 
-CLEAN = (INPUTS / "base.csv").read_text()
-HEADER, *ROWS = CLEAN.splitlines()
-FRAME = text_frame("base")
-BASE = encode(FRAME).fingerprint()
 RULE = "---,:---,---:,---"
-NUMBERED = [f'"{number}" ' + row.replace(",", " ") for number, row in enumerate(ROWS, 1)]
-
+NUMBERED = [f'"{number}" ' + row.replace(",", " ") for number, row in enumerate(LINES, 1)]
 SAVED_FORMS = {
     "semicolons": CLEAN.replace(",", ";"),
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "aligned with spaces": re.sub(r"(\w+),?", lambda cell: cell[1].rjust(7), CLEAN),
     "R's write.table": "\n".join([HEADER.replace(",", " "), *NUMBERED]),
-    "markdown": "".join(f"| {row.replace(',', ' | ')} |\n" for row in [HEADER, RULE, *ROWS]),
+    "markdown": "".join(f"| {row.replace(',', ' | ')} |\n" for row in [HEADER, RULE, *LINES]),
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "old mac": CLEAN.replace("\n", "\r"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
@@ -47,38 +39,16 @@ SAVED_FORMS = {
     "empty rows": ",,,\n" + CLEAN.replace("\n", "\n,,,\n", 5) + " , , , \n",
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "empty first column": re.sub(r"(?m)^(?=.)", ",", CLEAN),
-    "separator after each row": HEADER + "\n" + ",\n".join(ROWS) + ",\n",
+    "separator after each row": HEADER + "\n" + ",\n".join(LINES) + ",\n",
     "separator after some rows": CLEAN.replace("\n", ",\n", 9),
-    "row labels": FRAME.to_csv(),
+    "row labels": BASE.to_csv(),
     "no last newline": CLEAN.rstrip(),
 }  # fmt: skip
 
 
 @pytest.mark.parametrize("form", SAVED_FORMS)
 def test_ways_of_saving_give_the_clean_table(tmp_path, form):
-    assert encode(written(tmp_path, SAVED_FORMS[form])).fingerprint() == BASE
-
-
-@pytest.mark.parametrize(
-    ("text", "notice"),
-    [
-        ("Garden\n" + CLEAN, "above the header: 'Garden'"),
-        ("Garden,,,\n,,,\n" + CLEAN, "above the header: 'Garden'"),
-        ('"Garden, 2026\nsurvey"\n\n' + CLEAN, "above the header: 'Garden"),
-        ("Garden\nOwner:,Ann\n" + CLEAN, "above the header: 'Garden', 'Owner: Ann'"),
-        ("Garden, spring, 2026\n" + CLEAN, "above the header: 'Garden spring 2026'"),
-        ("Causes,,Effects,\n" + CLEAN, "above the header: 'Causes"),
-        ("sep=;\n" + CLEAN.replace(",", ";"), "above the header: 'sep='"),
-        (CLEAN + "\nSource: my diary\n* estimated,,,\n", "under the table: .*'Source: my diary'"),
-        (CLEAN.replace("\n", "\nRain?,Hose?,Wet?,\nmm,l,%,side\n", 1), "'Rain.*', 'mm l % side'"),
-        (CLEAN + "Total,80,80,80\n", "under the table: 'Total'"),
-        ("\n".join([HEADER, *ROWS[:9], "# June", *ROWS[9:]]), "under the table: '# June'"),
-        ("\n".join([HEADER, *ROWS[:40], "\ufeff" + HEADER, *ROWS[40:]]), "header is repeated"),
-    ],
-)
-def test_what_is_not_data_is_skipped_with_a_notice(tmp_path, text, notice):
-    with pytest.warns(jaxbn.JaxbnWarning, match=notice):
-        assert encode(written(tmp_path, text)).fingerprint() == BASE
+    assert encode(written(tmp_path, SAVED_FORMS[form])).fingerprint() == FINGERPRINT
 
 
 @pytest.mark.parametrize("last", ["yes", "hail", "yes,on"])
@@ -115,9 +85,9 @@ def test_a_file_that_plainly_has_no_header_loses_no_row(tmp_path, rows):
 
 
 def test_the_user_can_settle_the_layout(tmp_path):
-    assert cells(encode(written(tmp_path, "\n".join(ROWS)), header_row=0)) == cells(encode(FRAME))
+    assert cells(encode(written(tmp_path, "\n".join(LINES)), header_row=0)) == cells(encode(BASE))
     path = written(tmp_path, ("a,b,c,d\n\n" + CLEAN).replace(",", ":"))
-    assert encode(path, header_row=3, separator=":").fingerprint() == BASE
+    assert encode(path, header_row=3, separator=":").fingerprint() == FINGERPRINT
 
 
 @pytest.mark.parametrize(
@@ -134,13 +104,13 @@ def test_encodings_are_found(tmp_path, encoding, words):
     text = CLEAN
     for plain, word in zip(("rain", "hose", "heads", "tails"), words, strict=True):
         text = text.replace(plain, word)
-    with pytest.warns(jaxbn.JaxbnWarning, match=f"which spells '{words[0]}'"):
+    with pytest.warns(jaxbn.JaxbnWarning, match=f"which spells a word as '{words[0]}'"):
         table = encode(written(tmp_path, text.encode(encoding)))
     assert table.fingerprint() == encode(written(tmp_path, text)).fingerprint()
 
 
 def test_one_accent_at_the_end_of_a_long_file(tmp_path):
-    text = CLEAN + "\n".join(ROWS * 300) + "\nyes,on,wet,café"
+    text = CLEAN + "\n".join(LINES * 300) + "\nyes,on,wet,café"
     with pytest.warns(jaxbn.JaxbnWarning, match="Windows-1252"):
         assert "café" in encode(written(tmp_path, text.encode("cp1252"))).labels[3]
 
@@ -172,7 +142,7 @@ def test_compressed_files_and_standard_input(tmp_path, monkeypatch, packing):
     content = PACKINGS[packing](CLEAN.encode())
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
     for source in (str(written(tmp_path, content, f"TABLE.{packing}")), "-", io.BytesIO(content)):
-        assert encode(source).fingerprint() == BASE
+        assert encode(source).fingerprint() == FINGERPRINT
     if packing != "csv":
         with pytest.raises(jaxbn.InputError, match=r"cannot read .*cut\.csv"):
             encode(written(tmp_path, content[:-20], "cut.csv"))
@@ -224,13 +194,13 @@ def test_random_tables_in_random_dialects_read_back(
         ((INPUTS / "duplicate_names.csv").read_text(), "more than one column is named 'rain'"),
         (CLEAN.replace("hose", ""), "column 2 has no name"),
         (CLEAN + "a,b,c,d,e\n", "column 5 has no name"),
-        (CLEAN + "\n".join(ROWS * 2) + "\na,b,c,d,e\n", "line 242, it has 5 cells"),
-        ("\n".join(ROWS), "could be the header or data; set the option `header_row`"),
+        (CLEAN + "\n".join(LINES * 2) + "\na,b,c,d,e\n", "line 242, it has 5 cells"),
+        ("\n".join(LINES), "could be the header or data; set the option `header_row`"),
         ("x\n1,5\n2,5\n3,7\n", "could be the header or data"),
         (CLEAN.removeprefix("rain,"), "column 4 has no name"),
         (CLEAN + '"a,b,c,d\ne,f,g,h\n', "quote before 'a,b,c,d' is not closed"),
         (CLEAN.replace(",tails", ',"tails', 2), "quote before 'tails' is not closed"),
-        (HEADER + '\n"' + "\n".join(ROWS * 200), "quote is never closed"),
+        (HEADER + '\n"' + "\n".join(LINES * 200), "quote is never closed"),
         (bytes(range(256)), "not text"),
         (zipped(CLEAN, ["a.csv", "b.csv"]), "one file, not 'a.csv', 'b.csv'"),
         (zipped(CLEAN, ["xl/workbook.xml"]), "workbook does not open"),
@@ -241,137 +211,3 @@ def test_random_tables_in_random_dialects_read_back(
 def test_unusable_files_name_the_cause(tmp_path, content, message):
     with pytest.raises(jaxbn.InputError, match=message):
         encode(written(tmp_path, content))
-
-
-def test_a_frame_with_two_columns_of_one_name():
-    with pytest.raises(jaxbn.InputError, match="named 'rain'"):
-        encode(FRAME.set_axis(["rain", "rain", "wet", "coin"], axis=1))
-
-
-def workbook(sheets):
-    book = openpyxl.Workbook()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    return book
-
-
-def test_a_workbook_gives_its_largest_sheet_as_it_is_shown(tmp_path):
-    rows = [["Garden"], [], ["plot", 2026, "code"], ["a", 1, "007"], [None, 2.5, "NA"], ["b", 1, 7]]
-    book = workbook({"About": [["n"], [1], [2]], "Data": rows})
-    book["Data"].merge_cells("A1:C1")
-    book["Data"].merge_cells("A4:A5")
-    book.save(path := tmp_path / "book.xlsx")
-    with pytest.warns(jaxbn.JaxbnWarning) as notices:
-        table = encode(path)
-    assert "read the sheet 'Data'; the option `sheet` chooses 'About'" in str(notices[0].message)
-    assert table.names == ["plot", "2026", "code"]
-    assert cells(table) == [list("aab"), [1, 2.5, 1], ["007", None, "7"]]
-    assert cells(encode(path, sheet="About")) == [[1, 2]]
-    with pytest.raises(jaxbn.InputError, match="did you mean 'Data'"):
-        encode(path, sheet="data")
-
-
-TYPED = pd.DataFrame(
-    {
-        "text": ["b", None, "a", "007"],
-        "large": pd.array([2**60, 2**60 + 1, None, 2**60], "Int64"),
-        "decimal": [0.5, np.nan, 1.5, 0.5],
-        "flag": [True, False, True, True],
-        "level": pd.Categorical(["low", "high", None, "low"], ["low", "mid", "high"], ordered=True),
-    },
-    index=[7, 3, 9, 1],
-)
-
-
-def saved(write, name):
-    def save(folder):
-        write(folder / name)
-        return folder / name
-
-    return save
-
-
-def in_parts(folder):
-    folder.mkdir()
-    for start in (0, 2):
-        TYPED.iloc[start : start + 2].to_parquet(folder / f"{start}.parquet", index=False)
-
-
-@pytest.mark.parametrize(
-    "make",
-    [
-        saved(TYPED.to_parquet, "a.parquet"),
-        saved(lambda path: TYPED.to_parquet(path, row_group_size=2), "a.pq"),
-        saved(in_parts, "parts.parquet"),
-        saved(TYPED.to_feather, "a.feather"),
-        lambda _: pa.Table.from_pandas(TYPED),
-        lambda _: pa.RecordBatch.from_pandas(TYPED),
-        lambda _: pl.from_pandas(TYPED).with_columns(
-            pl.col("level").cast(pl.Enum(["low", "high"]))
-        ),
-        lambda _: pl.from_pandas(TYPED).cast(
-            {"text": pl.Categorical, "level": pl.Enum(["low", "high"])}
-        ),
-        lambda _: TYPED.convert_dtypes(dtype_backend="pyarrow"),
-    ],
-)
-@pytest.mark.filterwarnings("ignore:4 missing")
-def test_typed_tables_read_as_pandas_frames_do(tmp_path, make):
-    table = encode(make(tmp_path))
-    assert cells(table) == [
-        ["b", None, "a", "007"],
-        [2**60, 2**60 + 1, None, 2**60],
-        [0.5, None, 1.5, 0.5],
-        [True, False, True, True],
-        ["low", "high", None, "low"],
-    ]
-    assert table.fingerprint() == encode(TYPED).fingerprint()
-
-
-def test_arrays_keep_their_fields_and_their_mask():
-    assert encode(FRAME.to_records(index=False)).fingerprint() == BASE
-    masked = np.ma.masked_equal([[1, 2], [9, 1], [2, 1]], 9)
-    assert cells(encode(masked, missing="state"))[0] == [1, "", 2]
-
-
-@pytest.mark.parametrize(
-    "data",
-    [
-        np.zeros(5),
-        {"a": [1, 2]},
-        None,
-        [[1, 2], [3]],
-        pl.Series([1, 2]),
-        pd.DataFrame({"a": [[1], [2]]}),
-        pa.table({"a": [[1], [2]]}),
-    ],
-)
-def test_what_is_no_table_is_refused(data):
-    with pytest.raises(jaxbn.InputError, match=r"data must be|cannot be states"):
-        encode(data)
-
-
-def test_an_option_of_another_format_is_refused():
-    for data, option in ((FRAME, {"separator": ";"}), (INPUTS / "base.csv", {"sheet": "a"})):
-        with pytest.raises(jaxbn.InputError, match="does not apply to"):
-            encode(data, **option)
-
-
-@pytest.mark.parametrize("limit", ["ROWS", "COLUMNS", "CELLS", "STATES", "BYTES"])
-def test_limits_hold_for_every_kind_of_file(tmp_path, monkeypatch, limit):
-    FRAME.to_parquet(tmp_path / "a.parquet")
-    FRAME.to_excel(tmp_path / "a.xlsx", index=False)
-    written(tmp_path, gzip.compress(CLEAN.encode()), "a.csv.gz")
-    monkeypatch.setattr(limits, f"MOST_{limit}", 1000 if limit == "BYTES" else 3)
-    for data in [*tmp_path.iterdir(), INPUTS / "base.csv", *[FRAME] * (limit != "BYTES")]:
-        with pytest.raises(jaxbn.InputError, match="limit"):
-            encode(data)
-
-
-def test_too_many_columns_are_refused_before_parsing(tmp_path, monkeypatch):
-    monkeypatch.delattr(pa.csv, "read_csv")
-    text = "\n".join(",".join(f"{row}{i}" for i in range(10_001)) for row in "abc")
-    with pytest.raises(jaxbn.InputError, match="10,001 columns"):
-        encode(written(tmp_path, text))

@@ -1,31 +1,90 @@
-"""A survey's weights, and telling them from counts."""
+"""Counts of equal rows, a survey's weights, and telling them apart."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import jaxbn
 import oracles
 from builders import (
+    BASE_EDGES,
     INPUTS,
     NODES,
+    completed_table,
     densities,
     encode,
+    frame_of,
     ignore_notices,
     random_dags,
     random_table,
     rngs,
     scorer_for,
-    text_frame,
 )
+from data.helpers import BASE
 from jaxbn.data.rows.weights import at_effective_size
 from jaxbn.graphs.families import members_of, with_parent
 from jaxbn.scores.registry import SCORES
 
-BASE = text_frame("base")
+
+@settings(max_examples=20)
+@given(rngs, st.sampled_from(["bic", "bdm", "bdeu", "qnml"]))
+@ignore_notices
+def test_weights_give_exactly_the_score_of_repeated_rows(rng, score):
+    table = random_table(rng, most_states=4, weighted=True)
+    frame, edges = frame_of(table), table.edges(random_dags(rng, 0.3, 1)[0])
+    frame["v0"] = rng.normal(size=table.rows) if table.rows > 20 else frame.v0
+    weights = np.append(2, table.weights[1:])
+    expected = jaxbn.score(frame.loc[frame.index.repeat(weights)], edges, score)
+    assert jaxbn.score(frame, edges, score, weights=weights, weight_kind="counts") == expected
+    assert jaxbn.score(frame.assign(n=weights.astype(str)), edges, score, weights="n") == expected
+
+
+def test_a_table_of_counts_gives_the_result_of_its_rows():
+    counts = BASE.value_counts().mul(100).reset_index()
+    ours, theirs = jaxbn.learn(counts, weights="count"), jaxbn.learn(pd.concat([BASE] * 100))
+    assert (ours.edges, ours.score) == (theirs.edges, theirs.score)
+    assert ours.to_pgmpy().get_cpds("wet") == theirs.to_pgmpy().get_cpds("wet")
+    assert jaxbn.score(counts, BASE_EDGES, weights="count") == pytest.approx(
+        -19318.763163, abs=1e-6
+    )
+
+
+@ignore_notices
+def test_each_copy_of_a_weighted_row_is_filled_in_by_itself():
+    frame = pd.DataFrame({"a": list("xxyyx"), "b": [0, 1, 0, 1, None], "n": [90, 10, 10, 90, 300]})
+    table = completed_table(frame, weights="n")
+    assert table.row_weights.sum() == 500
+    assert table.codes[1, 4:].mean() == pytest.approx(0.1, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "message"),
+    [
+        (
+            {"n": 0.5},
+            {"weights": "n", "weight_kind": "counts"},
+            "whole numbers of 0 or more, but row 1 of the data has 0.5",
+        ),
+        ({}, {"weight_kind": "counts"}, "needs `weights`"),
+        ({"n": np.inf}, {"weights": "n"}, "has inf"),
+        ({"n": -1}, {"weights": "n"}, "has -1"),
+        ({"n": None}, {"weights": "n"}, "has no weight"),
+        ({"n": 0}, {"weights": "n"}, "at least two rows"),
+        ({"n": 10**7}, {"weights": "n"}, "the limit is 50,000,000 rows"),
+        ({}, {"weights": [1, 2]}, "one value for each of the 80 rows"),
+        ({}, {"weights": pd.Series(1, range(1, 81))}, "index of the weights is not the table's"),
+    ],
+)
+def test_mistaken_weights_are_named(columns, options, message):
+    with pytest.raises(jaxbn.InputError, match=re.escape(message)):
+        jaxbn.learn(BASE.assign(**columns), **options)
+
+
 SURVEY = INPUTS / "ordinary" / "survey_weights.csv"
 
 
