@@ -23,28 +23,32 @@ def cut_points_for(
     measurements: Measurements, weights: Weights | None, bins: int, by_width: bool
 ) -> list[Cut]:
     """Round cut points for ranges of equal size or width; fewer where a range would be empty."""
-    (values, rows), scale = cumulative_counts(measurements.numbers, weights), measurements.scale
-    if len(values) < 2:
+    (values, weights), scale = finite_sorted(measurements.numbers, weights), measurements.scale
+    if len(values) == 0 or values[0] == values[-1]:
         return []
     if by_width:
         cuts, width = equal_widths(values, bins)
         points = without_empty_ranges(_on_a_round_grid(cuts, width, scale), values)
     else:
+        values, rows = cumulative_counts(values, weights)
         points = _rounded(values, rows, _even_shares(rows, bins), scale)
     return [as_cut(point, scale) for point in points]
 
 
-def cumulative_counts(numbers: Numbers, weights: Weights | None) -> tuple[Numbers, Numbers]:
-    """The distinct finite values in rising order, and the rows up to and including each."""
+def finite_sorted(numbers: Numbers, weights: Weights | None) -> tuple[Numbers, Weights | None]:
+    """The finite numbers in rising order, with their weights."""
     if weights is None:
         values = np.sort(numbers)
     else:
         values, weights = numbers[order := numbers.argsort()], weights[order]
     finite = slice(values.searchsorted(-np.inf, "right"), values.searchsorted(np.inf))
-    if len(values := values[finite]) == 0:
-        return values, values
+    return values[finite], None if weights is None else weights[finite]
+
+
+def cumulative_counts(values: Numbers, weights: Weights | None) -> tuple[Numbers, Numbers]:
+    """The distinct ones of the sorted values, and the rows up to and including each."""
     last = np.flatnonzero(np.append(values[1:] > values[:-1], True))
-    rows: Any = last + 1 if weights is None else weights[finite].cumsum()[last]
+    rows: Any = last + 1 if weights is None else weights.cumsum()[last]
     return values[last], rows
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from jaxbn.data.binning.cut_points import (
     cumulative_counts,
     equal_widths,
+    finite_sorted,
     quantile_places,
     without_empty_ranges,
 )
@@ -39,9 +40,10 @@ class Format1Encoder(ColumnEncoder):
         return self._markers.without_known_values(name, measurements)
 
     def _cut_points(self, measurements: Measurements, bins: int) -> list[Cut]:
-        values, rows = cumulative_counts(measurements.numbers, self._weights.either)
-        if len(values) < 2:
+        values, weights = finite_sorted(measurements.numbers, self._weights.either)
+        if len(values) == 0 or values[0] == values[-1]:
             return []
         if self._options.binning == "width":
             return [*without_empty_ranges(equal_widths(values, bins)[0], values)]
+        values, rows = cumulative_counts(values, weights)
         return values[quantile_places(rows, bins)].tolist()
