@@ -15,7 +15,7 @@ from .estimators import StructureLearner as StructureLearner
 from .graphs.graph import Graph as Graph
 from .graphs.metrics import compare as compare
 from .io.saving import save as save
-from .models.fitting import log_likelihood as log_likelihood
+from .models.likelihood import log_likelihood as log_likelihood
 from .models.network import Network as Network
 from .plots.drawing import plot as plot
 from .result import Result as Result

@@ -2,18 +2,22 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pgmpy.base import DAG, PDAG
 from pgmpy.causal_discovery import HillClimbSearch
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 
 from jaxbn import scores
 from jaxbn.api import learn
+from jaxbn.data.options import TableKeywords
+from jaxbn.data.readers.sources import Data
 from jaxbn.errors import InputError, check_number, unknown
+from jaxbn.result import GraphLike
 from jaxbn.search.loop import Callback, Generation
 from jaxbn.search.method import Method
 from jaxbn.search.registry import DEFAULT_METHOD, resolve_method
@@ -31,34 +35,52 @@ _PGMPY_SCORES = {
 
 
 class StructureLearner(BaseEstimator):  # type: ignore[misc]
-    """Learn a graph with any of jaxbn's methods.
+    """A scikit-learn estimator that learns a graph with any of jaxbn's methods.
+
+    It has the parameters and the fitted attributes of pgmpy's `HillClimbSearch`, and can take its
+    place.
 
     Args:
-        scoring_method: a name or a score of pgmpy's for discrete data, or any score of jaxbn's.
-            None is the method's own.
-        start_dag: a graph to improve on.
-        tabu_length: the memory of a tabu search, which it chooses if no method is given.
-        max_indegree: the most parents of any node.
-        expert_knowledge: pgmpy's `ExpertKnowledge`, or any `knowledge` that `learn` takes.
-        return_type: "pdag" for the equivalence class, or "dag".
-        epsilon: a generation that gains, but less than this, ends the search.
-        max_iter: the most generations.
-        show_progress: whether to show a progress bar. None shows it on a terminal.
-        method, time_limit, device: as in `jaxbn.learn`.
-        random_state: the seed, or a NumPy `RandomState` to draw one from. None draws it from
-            NumPy's global one. `result_.seed` has the seed that was used.
-        table_options: how to read the data, such as `{"missing": "drop"}`.
+        scoring_method: The score: one of pgmpy's scores for discrete data, by name or as an
+            object, or any score that `jaxbn.learn` takes. None is the method's own default.
+        start_dag: A graph to improve on.
+        tabu_length: The length of the tabu list. Giving it chooses the method "tabu", and no other
+            method takes it.
+        max_indegree: The most parents that any node may have.
+        expert_knowledge: pgmpy's `ExpertKnowledge`, or any `knowledge` that `jaxbn.learn` takes.
+        return_type: "pdag" to get the equivalence class as `causal_graph_`, or "dag" to get one
+            graph of that class.
+        epsilon: The search ends when a generation improves the score, but by less than this.
+        max_iter: The most generations.
+        show_progress: Whether to show a progress bar. None shows it on a terminal.
+        method: The search method, as in `jaxbn.learn`. None is "memetic".
+        random_state: The random seed, or a NumPy `RandomState` to draw one from. None draws it
+            from NumPy's global generator. `result_.seed` has the seed that was used.
+        time_limit: The most seconds to spend, as in `jaxbn.learn`.
+        device: Where to run, as in `jaxbn.learn`.
+        table_options: How to read the table, such as `{"missing": "drop"}`.
 
     Attributes:
-        causal_graph_: pgmpy's `PDAG` or `DAG`.
-        adjacency_matrix_: a DataFrame of parents by children.
-        result_: jaxbn's `Result`.
+        causal_graph_: The learned graph, as pgmpy's `PDAG` or `DAG`.
+        adjacency_matrix_: A DataFrame with a row for each parent and a column for each child,
+            which holds 1 for an arc. An undirected edge has a 1 in both directions.
+        result_: The whole `Result` of the run.
+        variables_: The names of the nodes.
+        n_features_in_: The number of columns that `fit` was given.
+        feature_names_in_: The names of those columns.
+
+    Examples:
+        >>> import jaxbn
+        >>> data = jaxbn.load_network("asia").sample(1000, seed=0)
+        >>> learner = jaxbn.StructureLearner().fit(data)
+        >>> learner.causal_graph_.has_edge("lung", "either")
+        True
     """
 
     def __init__(
         self,
         scoring_method: Any = None,
-        start_dag: Any = None,
+        start_dag: GraphLike | None = None,
         tabu_length: int | None = None,
         max_indegree: int | None = None,
         expert_knowledge: Any = None,
@@ -71,7 +93,7 @@ class StructureLearner(BaseEstimator):  # type: ignore[misc]
         random_state: int | np.random.RandomState | None = 0,
         time_limit: float | None = None,
         device: str | None = None,
-        table_options: dict[str, Any] | None = None,
+        table_options: TableKeywords | None = None,
     ) -> None:
         self.scoring_method = scoring_method
         self.start_dag = start_dag
@@ -88,17 +110,30 @@ class StructureLearner(BaseEstimator):  # type: ignore[misc]
         self.device = device
         self.table_options = table_options
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "StructureLearner":
-        """`X` is any data that `jaxbn.learn` takes. An array's columns are named x0, x1, ..."""
+    def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn the graph.
+
+        Args:
+            X: The table, in any form that `jaxbn.learn` takes. The columns of an array are named
+                x0, x1 and so on.
+            y: Ignored. It is there for scikit-learn's pipelines.
+            sample_weight: How much each row counts.
+
+        Returns:
+            The estimator itself, now fitted.
+
+        Raises:
+            InputError: If the data or a parameter cannot be used.
+        """
         if str(self.return_type).lower() not in RETURN_TYPES:
             raise unknown("return_type", self.return_type, RETURN_TYPES)
         if isinstance(X, list | np.ndarray) and np.ndim(X) == 2:
             X = pd.DataFrame(X).add_prefix("x")
-        options = dict(self.table_options or {})
+        options: TableKeywords = {**(self.table_options or {})}
         if sample_weight is not None:
             options["weights"] = sample_weight
         if states := getattr(self.scoring_method, "state_names", None):
-            options["states"] = {**states, **options.get("states", {})}
+            options["states"] = {**states, **(options.get("states") or {})}
         result = self.result_ = learn(
             X,
             self._method(),
@@ -126,8 +161,20 @@ class StructureLearner(BaseEstimator):  # type: ignore[misc]
         self.feature_names_in_ = np.fromiter(columns, object)
         return self
 
-    def score(self, X: Any = None, true_graph: Any = None, metric: Any = None) -> Any:
-        """One of pgmpy's metrics, against data or against the true graph."""
+    def score(
+        self, X: pd.DataFrame | None = None, true_graph: DAG | None = None, metric: Any = None
+    ) -> float | dict[str, Any] | pd.DataFrame:
+        """Evaluate the learned graph with one of pgmpy's metrics, as `HillClimbSearch.score` does.
+
+        Args:
+            X: Data to evaluate the graph against. Give either this or `true_graph`.
+            true_graph: The true graph to compare with.
+            metric: One of pgmpy's metrics, by name or as an object. None is pgmpy's default for
+                data or for a true graph.
+
+        Returns:
+            What the metric returns, which for most metrics is a number.
+        """
         return HillClimbSearch.score(self, X, true_graph, metric)
 
     def _seed(self) -> int:
@@ -140,7 +187,10 @@ class StructureLearner(BaseEstimator):  # type: ignore[misc]
             return resolve_method(self.method or DEFAULT_METHOD)
         method = resolve_method(self.method or Tabu.name)
         if not isinstance(method, Tabu):
-            raise InputError(f"the method {method.name!r} takes no tabu_length; 'tabu' does")
+            raise InputError(
+                f"the method {method.name!r} takes no tabu_length; leave it out, or use the "
+                "method 'tabu'"
+            )
         return replace(method, memory=self.tabu_length)
 
     def _stopping_rule(self) -> Callback:
@@ -156,7 +206,7 @@ class StructureLearner(BaseEstimator):  # type: ignore[misc]
 
         return should_stop
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
         return tags

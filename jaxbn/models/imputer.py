@@ -12,7 +12,7 @@ from jaxbn._runtime.padding import bucket, pad_nodes, padded_nodes
 from jaxbn.data.table import Table
 from jaxbn.errors import InputError
 from jaxbn.graphs.families import Members, arcs_of
-from jaxbn.models.counts import layout_of, room_for
+from jaxbn.models.flat_tables import layout_of, room_for
 from jaxbn_kernels._runtime.spreading import to_device
 from jaxbn_kernels.models.imputation import Gaps, Links, Tables, gibbs_sweeps
 from jaxbn_kernels.types import RandomKey

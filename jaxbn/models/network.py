@@ -1,44 +1,69 @@
-"""A graph with its states and probabilities."""
+"""A graph with a distribution for each node."""
 
-import math
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Float64, Integer
 from numpy.typing import ArrayLike
 
-from jaxbn.data.columns import categories
-from jaxbn.errors import InputError, as_list, check_whole
+from jaxbn.data.schema import Schema
+from jaxbn.errors import InputError, as_list, check_whole, listed
 from jaxbn.graphs.dag import parents_in_order
 from jaxbn.graphs.graph import Structure, check_distinct
+from jaxbn.models.distribution import Distribution, Values
+from jaxbn.models.probability_table import ProbabilityTable
+from jaxbn.models.smoothing import Probabilities
 
-# A row for each configuration of the parents, the last parent varying fastest.
-Chances: TypeAlias = Float64[np.ndarray, "configuration state"]
+if TYPE_CHECKING:
+    from pgmpy.models import DiscreteBayesianNetwork
 
 MOST_SAMPLE_CELLS = 2**32
-_ROUNDING = 0.02  # published rows do not quite add up to 1
-
-
-def _check_same_nodes(states: Mapping[Any, Any], **others: Mapping[Any, Any]) -> None:
-    for role, given in {"states": states, **others}.items():
-        if not isinstance(given, Mapping):
-            raise InputError(f"{role} must be a dict by node, not this {type(given).__name__}")
-        for node in (*states, *given):
-            if (node in states) != (node in given):
-                has, lacks = ("states", role) if node in states else (role, "states")
-                raise InputError(f"{node!r} has an entry in `{has}`, but none in `{lacks}`")
-
-
-def _names(given: Any, what: str) -> list[Any]:
-    names = as_list(what, given)
-    check_distinct(names, what)
-    return names
 
 
 class Network(Structure):
-    """A discrete Bayesian network: `states`, `parents` and `tables` map each node to its own."""
+    """A Bayesian network: a graph with a distribution for each node.
+
+    `fit`, `Result.network`, `load` and `load_network` return one. You can also write a discrete
+    network by hand, from three dicts that each have an entry for every node. To change a network,
+    build a new one from changed copies of its dicts.
+
+    Args:
+        name: A name for the network, which some file formats store.
+        states: The states of each node.
+        parents: The parents of each node.
+        tables: The conditional probability table of each node. A table has one row for each
+            configuration of the parents, with the last parent varying fastest, and one column for
+            each of the node's states. It may instead have one axis for each parent, followed by
+            one for the node's states, so a node without parents may have a flat list.
+
+    Attributes:
+        name: The network's name.
+        nodes: The names of the nodes.
+        edges: The arcs, as (parent, child) pairs.
+        order: The nodes, with every parent before its children.
+        parents: The parents of each node.
+        distributions: The `Distribution` of each node given its parents.
+        schema: How new rows are read into the nodes' states. A fitted network has the schema of
+            the table that it was fitted to.
+
+    Raises:
+        InputError: If the dicts do not have the same nodes, the arcs form a cycle, or a table has
+            the wrong shape or rows that are not probabilities.
+
+    Examples:
+        >>> import jaxbn
+        >>> lawn = jaxbn.Network(
+        ...     "lawn",
+        ...     states={"rain": ["yes", "no"], "wet": ["yes", "no"]},
+        ...     parents={"rain": [], "wet": ["rain"]},
+        ...     tables={"rain": [0.2, 0.8], "wet": [[0.9, 0.1], [0.1, 0.9]]},
+        ... )
+        >>> lawn.edges
+        [('rain', 'wet')]
+        >>> lawn.tables["rain"]
+        array([[0.2, 0.8]])
+    """
 
     def __init__(
         self,
@@ -47,83 +72,175 @@ class Network(Structure):
         parents: Mapping[Any, Sequence[Any]],
         tables: Mapping[Any, ArrayLike],
     ) -> None:
-        _check_same_nodes(states, parents=parents, tables=tables)
-        self.name, self.nodes = name, list(states)
-        self.states = {node: _names(states[node], f"the states of {node!r}") for node in states}
-        self.parents = {node: _names(parents[node], f"the parents of {node!r}") for node in states}
+        self._assemble(name, _as_distributions(states, parents, tables))
+
+    @classmethod
+    def from_distributions(
+        cls, name: str, distributions: Iterable[Distribution], schema: Schema | None = None
+    ) -> Self:
+        """Build a network from distributions of any kinds.
+
+        Args:
+            name: A name for the network.
+            distributions: A distribution for each node. Each names its own node and parents.
+            schema: The schema of the table that they were fitted to, if there is one.
+
+        Returns:
+            The network, with its nodes in the order of the distributions.
+
+        Raises:
+            InputError: If a node has two distributions, a parent has none, or the arcs form a
+                cycle.
+        """
+        network = cls.__new__(cls)
+        network._assemble(name, list(distributions), schema)
+        return network
+
+    def _assemble(
+        self, name: str, distributions: Sequence[Distribution], schema: Schema | None = None
+    ) -> None:
+        self.name, self.nodes = name, [own.node for own in distributions]
+        check_distinct(self.nodes, "the nodes")
+        self.distributions: dict[Any, Distribution] = {own.node: own for own in distributions}
+        self.parents: dict[Any, list[Any]] = {own.node: own.parents for own in distributions}
+        _check_parents(self.parents)
         self.edges = [(parent, child) for child, own in self.parents.items() for parent in own]
-        for parent, child in self.edges:
-            if parent not in states:
-                raise InputError(f"{child!r} has the parent {parent!r}, which is not a node")
-        self.tables = {node: self._checked(node, tables[node]) for node in states}
-        place = {node: place for place, node in enumerate(states)}
+        place = {node: place for place, node in enumerate(self.nodes)}
         is_sorted = all(place[parent] < place[child] for parent, child in self.edges)
         first = () if is_sorted else parents_in_order(self.edges, "the network's arcs")
-        self.order = list(dict.fromkeys([*first, *states]))  # parents before their children
+        self.order = list(dict.fromkeys([*first, *self.nodes]))
+        self._states = {own.node: own.states for own in distributions if own.states is not None}
+        self._tables = {
+            own.node: own.probabilities
+            for own in distributions
+            if isinstance(own, ProbabilityTable)
+        }
+        self.schema = schema or Schema(list(self._states), list(self._states.values()))
 
     def __repr__(self) -> str:
         return f"Network({self.name!r}, {len(self.nodes):,} nodes, {len(self.edges):,} arcs)"
 
-    def _checked(self, node: Hashable, given: ArrayLike) -> Chances:
-        """It may also have an axis for each parent, so that of a root is one flat row."""
-        *sizes, states = (len(self.states[member]) for member in (*self.parents[node], node))
-        try:
-            table = np.asarray(given, float)
-        except (TypeError, ValueError):
+    @property
+    def states(self) -> dict[Any, list[Any]]:
+        """The states of each discrete node. Assign a whole dict to rename them."""
+        return self._states
+
+    @states.setter
+    def states(self, states: Mapping[Any, Sequence[Any]]) -> None:
+        self._assemble(self.name, _as_distributions(states, self.parents, self.tables))
+
+    @property
+    def tables(self) -> dict[Any, Probabilities]:
+        """The conditional probability table of each node.
+
+        A table has one row for each configuration of the parents, with the last parent varying
+        fastest, and one column for each of the node's states.
+
+        Raises:
+            InputError: If the distribution of some node is not a table.
+        """
+        if len(self._tables) < len(self.nodes):
+            others = [node for node in self.nodes if node not in self._tables]
             raise InputError(
-                f"the table of {node!r} must be equally long rows of numbers"
-            ) from None
-        if table.shape not in ((rows := math.prod(sizes), states), (*sizes, states)) or not rows:
-            raise InputError(
-                f"the table of {node!r} does not fit its states and parents: "
-                f"its shape is {table.shape}, and they need {(rows, states)}"
+                "this needs a probability table for every node, but the network has another kind "
+                f"of distribution for {listed(others)}; see its `distributions`, or use only its "
+                "graph, `jaxbn.Graph(network.nodes, network.edges)`"
             )
-        if not (table >= 0).all():
-            raise InputError(f"the table of {node!r} has a chance that is negative or missing")
-        table = table.reshape(rows, states)
-        sums = table.sum(1, keepdims=True)
-        if (error := np.abs(sums - 1).max()) > _ROUNDING:
-            raise InputError(f"a row in the table of {node!r} does not add up to 1")
-        return table / sums if error > 1e-12 else table
+        return self._tables
 
     def sample(self, rows: int, seed: int = 0, shuffle: bool = True) -> pd.DataFrame:
-        """Independent rows. The columns are shuffled, so their order says nothing of the graph."""
-        check_whole("rows", rows, 1, MOST_SAMPLE_CELLS // len(self.states))
+        """Draw independent rows from the network.
+
+        Args:
+            rows: The number of rows.
+            seed: The random seed. The same seed gives the same rows.
+            shuffle: Whether to put the columns in random order, so that their order cannot give
+                the graph away in a benchmark. It does not change the values.
+
+        Returns:
+            A DataFrame with a column for each node. A discrete node's column is categorical.
+
+        Raises:
+            InputError: If `rows` or `seed` is not a whole number, or is out of range.
+
+        Examples:
+            >>> import jaxbn
+            >>> jaxbn.load_network("asia").sample(1000, seed=0).shape
+            (1000, 8)
+        """
+        check_whole("rows", rows, 1, MOST_SAMPLE_CELLS // len(self.nodes))
         check_whole("seed", seed, 0)
         rng = np.random.default_rng(seed)
         shuffled = [self.nodes[place] for place in rng.permutation(len(self.nodes))]
-        codes: dict[Hashable, Integer[np.ndarray, "row"]] = {}
+        values: dict[Hashable, Values] = {}
         for node in self.order:
-            table, configuration = self.tables[node], np.zeros(rows, np.intp)
-            for parent in self.parents[node]:
-                configuration = configuration * len(self.states[parent]) + codes[parent]
-            draw = rng.random(rows)
-            codes[node] = np.zeros(rows, np.min_scalar_type(-table.shape[1]))
-            for bound in table.cumsum(1).T[:-1]:
-                codes[node] += draw >= bound[configuration]
-        return pd.DataFrame(
-            {
-                node: pd.Categorical.from_codes(codes[node], dtype=categories(self.states[node]))
-                for node in (shuffled if shuffle else self.nodes)
-            }
-        )
+            values[node] = self.distributions[node].sample(values, rows, rng)
+        return pd.DataFrame({node: values[node] for node in (shuffled if shuffle else self.nodes)})
 
-    def to_pgmpy(self) -> Any:
-        """A `DiscreteBayesianNetwork`, ready for inference."""
+    def to_pgmpy(self) -> "DiscreteBayesianNetwork":
+        """Convert the network to pgmpy, for example to answer queries.
+
+        Returns:
+            A `pgmpy.models.DiscreteBayesianNetwork` with all the nodes and their tables.
+
+        Raises:
+            InputError: If the distribution of some node is not a table.
+        """
         from pgmpy.factors.discrete import TabularCPD
         from pgmpy.models import DiscreteBayesianNetwork
 
         model = DiscreteBayesianNetwork()
         model.add_nodes_from(self.nodes)
         model.add_edges_from(self.edges)
-        for node, parents in self.parents.items():
+        for node, table in self.tables.items():
+            parents = self.parents[node]
             cpd = TabularCPD(
                 node,
                 len(self.states[node]),
-                self.tables[node].T,
+                table.T,
                 evidence=parents,
                 evidence_card=[len(self.states[parent]) for parent in parents],
                 state_names={member: self.states[member] for member in (node, *parents)},
             )
             model.add_cpds(cpd)
         return model
+
+
+def _as_distributions(
+    states: Mapping[Any, Sequence[Any]],
+    parents: Mapping[Any, Sequence[Any]],
+    tables: Mapping[Any, ArrayLike],
+) -> list[ProbabilityTable]:
+    _check_same_nodes(states, parents=parents, tables=tables)
+    states = {node: _names(states[node], f"the states of {node!r}") for node in states}
+    parents = {node: _names(parents[node], f"the parents of {node!r}") for node in states}
+    _check_parents(parents)
+    return [
+        ProbabilityTable(node, states[node], {x: len(states[x]) for x in own}, tables[node])
+        for node, own in parents.items()
+    ]
+
+
+def _check_same_nodes(states: Mapping[Any, Any], **others: Mapping[Any, Any]) -> None:
+    for role, given in {"states": states, **others}.items():
+        if not isinstance(given, Mapping):
+            raise InputError(
+                f"{role} must be a dict with an entry for each node, not a {type(given).__name__}"
+            )
+        for node in (*states, *given):
+            if (node in states) != (node in given):
+                has, lacks = ("states", role) if node in states else (role, "states")
+                raise InputError(f"{node!r} has an entry in `{has}`, but none in `{lacks}`")
+
+
+def _check_parents(parents: Mapping[Any, Sequence[Any]]) -> None:
+    for child, own in parents.items():
+        for parent in own:
+            if parent not in parents:
+                raise InputError(f"{child!r} has the parent {parent!r}, which is not a node")
+
+
+def _names(given: Any, what: str) -> list[Any]:
+    names = as_list(what, given)
+    check_distinct(names, what)
+    return names

@@ -8,12 +8,13 @@ import numpy as np
 from jaxtyping import Float64, Real
 
 from jaxbn.errors import check_number
-from jaxbn.models.network import Chances
 
+# A row for each configuration of the parents, the last parent varying fastest.
+Probabilities: TypeAlias = Float64[np.ndarray, "configuration state"]
 Counts: TypeAlias = Real[np.ndarray, "*parent state"]  # a parent that is summed out has length 1
 Parents: TypeAlias = tuple[int, ...]  # their axes
 
-# The rows that a prior may be worth in each configuration. The least suits a table without chance.
+# The rows that a prior may be worth in each configuration. The least suits a deterministic node.
 _PRIOR_ROWS = 2.0 ** np.array([-5, *range(-2, 11)])[:, None, None]
 _TYPICAL_SHARES = np.array([0, 0.5, 1])[:, None]  # of the prior; the rest is fewer parents'
 _FEW_ROWS = 2.0  # a configuration with so many counts half toward the typical one
@@ -27,11 +28,11 @@ def smoothed(
     counts: Real[np.ndarray, "configuration state"],
     parent_states: Sequence[int],
     prior_rows: float | None,
-) -> Chances:
+) -> Probabilities:
     """Toward what fewer parents say, or under a prior of so many rows spread evenly."""
     if prior_rows is None and counts.any():
         family = _BackOff(counts.reshape(*parent_states, -1))
-        return family.given(tuple(range(len(parent_states)))).chances.reshape(counts.shape)
+        return family.given(tuple(range(len(parent_states)))).probabilities.reshape(counts.shape)
     check_number("prior_rows", prior_rows := prior_rows or 0, 0, 10**12)
     rows = counts + prior_rows / counts.size
     rows[rows.sum(1) == 0] = 1
@@ -39,7 +40,7 @@ def smoothed(
 
 
 class _Estimate(NamedTuple):
-    chances: Float64[np.ndarray, "*parent state"]
+    probabilities: Float64[np.ndarray, "*parent state"]
     left_out: Float64[np.ndarray, "cell"]  # of a row in each judging cell, from the other rows
 
 
@@ -96,10 +97,10 @@ class _BackOff:
         belief = _belief(fits)
         rows = np.exp(np.average(np.log(_PRIOR_ROWS.ravel()), weights=belief.sum(1)))
         share = np.average(_TYPICAL_SHARES.ravel(), weights=belief.sum(0))
-        prior = (1 - share) * fewer.chances + share * typical.chances
-        chances = counts + rows * _unbiased(prior, counts, rows / (totals + rows))
-        chances /= totals + rows
-        return _Estimate(chances, left_out(rows, share))
+        prior = (1 - share) * fewer.probabilities + share * typical.probabilities
+        probabilities = counts + rows * _unbiased(prior, counts, rows / (totals + rows))
+        probabilities /= totals + rows
+        return _Estimate(probabilities, left_out(rows, share))
 
     def _fewer(self, parents: Parents, counts: Counts) -> _Estimate:
         """Half of the mean goes by how well each table predicts, and half evenly.
