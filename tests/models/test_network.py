@@ -1,45 +1,16 @@
-"""Graphs, networks and estimators that users build by hand."""
+"""Networks that users build by hand."""
+
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-from sklearn.base import clone
 
 import jaxbn
-from builders import text_frame
 
 STATES = {"rain": ["no", "yes"], "wet": ["dry", "damp", "soaked"]}
 PARENTS = {"rain": [], "wet": ["rain"]}
 TABLES = {"rain": [[0.8, 0.2]], "wet": [[1, 0, 0], [0, 0.5, 0.5]]}
-
-
-@pytest.mark.parametrize(
-    ("nodes", "edges", "message"),
-    [
-        (["a", "b", "c"], ["a -> b", "b -> c", "c -> a"], "form a cycle"),
-        (["a"], [("a", "a")], "cycle: a -> a"),
-        (["a"], [("a", "b")], "arcs at 'b', but no such node"),
-        (["a", "a"], [], "nodes have 'a' more than once"),
-        (["a", "b"], [("a", "b"), ["a", "b"]], r"arcs have \('a', 'b'\) more than once"),
-        (["a", "b"], [("a", "b", "a")], "an arc must be"),
-        (["a", "b"], None, "an arc must be"),
-        ([["a"]], [], "must be names"),
-    ],
-)
-def test_a_graph_refuses_what_is_no_dag(nodes, edges, message):
-    with pytest.raises(jaxbn.InputError, match=message):
-        jaxbn.Graph(nodes, edges)
-
-
-def test_two_dags_are_drawn_together_though_they_form_a_cycle():
-    figure = jaxbn.plot(["a -> b", "b -> c"], truth=["c -> a"])
-    assert len(figure.axes[0].collections[0].get_paths()) == 3
-
-
-def test_a_graph_has_lists_of_its_own():
-    nodes = ["a", "b", "c"]
-    graph = jaxbn.Graph(nodes, iter([["a", "b"], "b -> c"]))
-    nodes.clear()
-    assert (graph.nodes, graph.edges) == (["a", "b", "c"], [("a", "b"), ("b", "c")])
 
 
 @pytest.mark.parametrize("root", [[[0.8, 0.2]], [0.8, 0.2], np.array([0.8, 0.2])])
@@ -68,8 +39,12 @@ def test_a_table_may_have_an_axis_for_each_parent():
         ("tables", [[1, 0, 0], [0, 1]], "table of 'wet' must be equally long rows"),
         ("tables", {"no": [1, 0, 0]}, "table of 'wet' must be equally long rows"),
         ("tables", [[1, 0], [0, 1], [0, 0]], r"table of 'wet' does not fit.* need \(2, 3\)"),
-        ("tables", [[2, -1, 0], [0, 1, 0]], "table of 'wet' has a chance that is negative"),
-        ("tables", [[1, None, 0], [0, 1, 0]], "table of 'wet' has a chance that is .* missing"),
+        ("tables", [[2, -1, 0], [0, 1, 0]], "table of 'wet' has a probability that is negative"),
+        (
+            "tables",
+            [[1, None, 0], [0, 1, 0]],
+            "table of 'wet' has a probability that is .* missing",
+        ),
         ("tables", [[1, 1, 0], [0, 1, 0]], "table of 'wet' does not add up"),
         ("tables", ..., "'wet' has an entry in `states`, but none in `tables`"),
         ("parents", ..., "'wet' has an entry in `states`, but none in `parents`"),
@@ -88,19 +63,20 @@ def test_a_mistake_in_a_network_names_its_node(part, value, message):
 
 
 def test_a_networks_parts_are_dicts():
-    with pytest.raises(jaxbn.InputError, match="tables must be a dict by node, not this list"):
+    with pytest.raises(jaxbn.InputError, match="tables must be a dict with an entry for each node"):
         jaxbn.Network("garden", STATES, PARENTS, list(TABLES.values()))
 
 
-def seeds_of_two_fits(random_state):
-    learner = clone(jaxbn.StructureLearner(method="tabu", random_state=random_state))
-    return [learner.fit(text_frame("base")).result_.seed for _ in range(2)]
+def test_renamed_states_reach_samples_and_likelihoods():
+    network = jaxbn.Network("garden", STATES, PARENTS, TABLES)
+    before = jaxbn.log_likelihood(network, network.sample(20))
+    network.states = STATES | {"rain": [0, 1]}
+    assert set(network.sample(20).rain) == {0, 1}
+    assert jaxbn.log_likelihood(network, network.sample(20)) == before
 
 
-def test_random_state_is_scikit_learns():
-    assert seeds_of_two_fits(np.int64(7)) == [7, 7]
-    first, second = drawn = seeds_of_two_fits(np.random.RandomState(3))
-    assert first != second
-    assert seeds_of_two_fits(np.random.RandomState(3)) == drawn
-    np.random.seed(3)  # noqa: NPY002
-    assert seeds_of_two_fits(None) == drawn
+def test_sampling_does_not_import_jax():
+    code = (
+        "import sys, jaxbn; jaxbn.load_network('asia').sample(5); assert 'jax' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
