@@ -18,6 +18,11 @@ from builders import (
     text_frame,
 )
 from jaxbn import StructureLearner
+import numpy as np
+from sklearn.base import clone
+
+import jaxbn
+from builders import text_frame
 
 BASE = text_frame("base")
 TIERS = [["wet"], ["rain", "hose", "coin"]]
@@ -99,3 +104,19 @@ def test_the_estimators_options_reach_the_search():
     assert len(StructureLearner(method="tabu", epsilon=100).fit(BASE).result_.edges) == 1
     with pytest.raises(jaxbn.InputError, match="'memetic' takes no tabu_length"):
         StructureLearner(tabu_length=7, method="memetic").fit(BASE)
+
+
+
+
+def seeds_of_two_fits(random_state):
+    learner = clone(jaxbn.StructureLearner(method="tabu", random_state=random_state))
+    return [learner.fit(text_frame("base")).result_.seed for _ in range(2)]
+
+
+def test_random_state_is_scikit_learns():
+    assert seeds_of_two_fits(np.int64(7)) == [7, 7]
+    first, second = drawn = seeds_of_two_fits(np.random.RandomState(3))
+    assert first != second
+    assert seeds_of_two_fits(np.random.RandomState(3)) == drawn
+    np.random.seed(3)  # noqa: NPY002
+    assert seeds_of_two_fits(None) == drawn
