@@ -1,1 +1,1 @@
-"""InputTable and writing results, networks, graphs and prior knowledge."""
+"""Reading and writing results, networks, graphs and prior knowledge."""

@@ -17,12 +17,12 @@ Endings = SimpleQueue[tuple[str, Ending]]
 # Ctrl-C reaches a whole group of processes, and is the command's to deal with.
 _SERVE = """
 import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)
-from jaxbn.environment import importing, own_this_process; own_this_process()
-with importing(): from jaxbn.experiments.sweeps.worker import serve
+from jaxbn._runtime.process import importing, own_this_process; own_this_process()
+with importing(): from jaxbn.sweeps.worker import serve
 serve({})
 """
 _COUNT_GPUS = """
-from jaxbn.environment import own_this_process; own_this_process()
+from jaxbn._runtime.process import own_this_process; own_this_process()
 import jax; print(jax.local_device_count("gpu"))
 """
 

@@ -65,7 +65,7 @@ def test_json_loads_back_whole(tmp_path, rich):
     result, frame = rich
     result.save(tmp_path / "a.json")
     back = jaxbn.load(tmp_path / "a.json")
-    for name in vars(result).keys() - {"history", "counts", "table"}:
+    for name in vars(result).keys() - {"history", "counts", "schema"}:
         assert getattr(back, name) == getattr(result, name), name
     assert back.history.equals(result.history)
     assert back.arcs.equals(result.arcs)

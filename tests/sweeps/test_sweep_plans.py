@@ -16,7 +16,7 @@ from jaxbn.sweeps import local
 from jaxbn.sweeps.plan import plan_for
 
 SMALL = {"networks": ["asia"], "rows": [500], "methods": ["tabu"], "seeds": 2}
-PAPERS = sorted((Path(__file__).parents[1] / "scripts" / "sweeps").glob("*.toml"))
+PAPERS = sorted((Path(__file__).parents[2] / "scripts" / "sweeps").glob("*.toml"))
 
 
 def keys(**changes):
