@@ -27,7 +27,7 @@ def gather(source: Any, **options: Any) -> Knowledge:
         for name, value in given.items():
             if value is None:
                 continue
-            value = _copied(name, value)
+            value = _parsed(name, value)
             if name in ARC_LISTS:
                 found[name] = [*found.get(name, ()), *value]
             elif name == "parent_caps":
@@ -49,8 +49,8 @@ def _entries(source: Any) -> Mapping[str, Any]:
             f"knowledge must be a path, a dict or pgmpy's ExpertKnowledge, not {source!r}"
         )
     known = [entry.name for entry in fields(Knowledge)]
-    if strangers := [name for name in source if name not in known]:
-        raise unknown("kind of knowledge", strangers[0], known)
+    if unknown_names := [name for name in source if name not in known]:
+        raise unknown("kind of knowledge", unknown_names[0], known)
     return source
 
 
@@ -61,7 +61,7 @@ def _read(path: Path) -> dict[str, Any]:
     return {name.lower().replace("-", "_"): value for name, value in entries.items()}
 
 
-def _copied(name: str, value: Any) -> Any:
+def _parsed(name: str, value: Any) -> Any:
     if name == "max_parents":
         check_whole(name, value, 0)
         return int(value)

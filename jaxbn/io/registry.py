@@ -1,4 +1,4 @@
-"""The formats by their files' endings: what each can hold, and reading and writing any of them."""
+"""The formats by file extension: what each can hold, and reading and writing any of them."""
 
 import re
 from collections import Counter
@@ -13,16 +13,18 @@ from jaxbn.graphs.dag import check_acyclic
 from jaxbn.graphs.graph import Graph, by_text
 from jaxbn.io import result_file
 from jaxbn.io.formats import arc_list, bif, dot, graphml, hugin, model_string, tetrad, xdsl, xmlbif
-from jaxbn.io.formats.xml_text import NOT_XML
+from jaxbn.io.formats._syntax import NOT_XML
 from jaxbn.models.network import Network
 
 
 class Format(NamedTuple):
+    """To add a format, write its module in `formats` and list it in `FORMATS`."""
+
     name: str
     write: Callable[[Any], str]
     read: Callable[[str], Graph | Network]
-    bad_name: str  # a pattern that finds what the format cannot hold
-    bad_state: str | None = None  # None if it holds no states
+    bad_name: str  # a pattern that finds a name that the format cannot hold
+    bad_state: str | None = None  # the same for a state; None if it holds only graphs
 
 
 def _read_txt(text: str) -> Graph:
@@ -52,19 +54,21 @@ FORMATS = {
 def check_labels(form: Format, states: Mapping[Hashable, Sequence[Hashable]]) -> None:
     """Refuse what would not load back unchanged. `states` has every node."""
     is_bif = form is BIF  # whose names pgmpy matches in any case
-    offenders = [f"the name {name!r}" for name in _unfit(states, form.bad_name, fold=is_bif)]
+    unwritable = [f"the name {name!r}" for name in _unwritable(states, form.bad_name, fold=is_bif)]
     if form.bad_state:
         for node, own in states.items():
-            offenders += [f"the state {text!r} of {node!r}" for text in _unfit(own, form.bad_state)]
-    if offenders:
-        more = f" and {len(offenders) - 4} more" * (len(offenders) > 4)
+            unwritable += [
+                f"the state {text!r} of {node!r}" for text in _unwritable(own, form.bad_state)
+            ]
+    if unwritable:
+        more = f" and {len(unwritable) - 4} more" * (len(unwritable) > 4)
         other = ".xmlbif" if is_bif else ".json"
         raise InputError(
-            f"{form.name} cannot hold {', '.join(offenders[:4])}{more}; rename, or write {other}"
+            f"{form.name} cannot hold {', '.join(unwritable[:4])}{more}; rename, or write {other}"
         )
 
 
-def _unfit(names: Iterable[Hashable], pattern: str, fold: bool = False) -> list[str]:
+def _unwritable(names: Iterable[Hashable], pattern: str, fold: bool = False) -> list[str]:
     texts = list(map(str, names))
     counts = Counter(text.lower() if fold else text for text in texts)
     return [
@@ -88,7 +92,7 @@ def as_text(form: Format, source: Graph | Network) -> str:
 
 
 def ending_of(path: Path) -> str:
-    """Under any compression."""
+    """The file's extension in lower case, ignoring one for compression, such as .gz."""
     return without_compression(path).suffix.lower()
 
 
@@ -97,13 +101,13 @@ def without_compression(path: Path) -> Path:
 
 
 def _with_numbers(states: list[Any]) -> list[Any]:
-    """Only where that changes no spelling, and so not 1.50 or TRUE."""
+    """States become numbers only if they would be written the same: not 1.50 or TRUE."""
     values = as_values(states)
     return values if list(map(str, values)) == states and bool not in map(type, values) else states
 
 
 def read_structure(path: Path) -> Graph | Network:
-    """Of a saved result, only the graph."""
+    """Read a file of any format. A saved result gives only its graph."""
     if (ending := ending_of(path)) == result_file.ENDING:
         return result_file.read_graph(path)
     if ending not in FORMATS:

@@ -34,7 +34,7 @@ def as_json(record: dict[str, Any]) -> str:
 
 @contextmanager
 def opened(path: Path) -> Iterator[dict[str, Any]]:
-    """The record. Whatever the block finds lacking is reported as a fault of the file."""
+    """The file's record. A missing or malformed entry in the block becomes an `InputError`."""
     try:
         record = json.loads(bytes(unpacked(path)))
         if record["format_version"] > FORMAT_VERSION:
@@ -44,8 +44,8 @@ def opened(path: Path) -> Iterator[dict[str, Any]]:
             as_arcs(record["edges"]),
         )
         ends = {node for edge in record["edges"] for node in edge}
-        if strangers := sorted(ends - set(record["nodes"]), key=str):
-            raise InputError(f"{path} has arcs at {listed(strangers)}, but no such node")
+        if undeclared := sorted(ends - set(record["nodes"]), key=str):
+            raise InputError(f"{path} has arcs at {listed(undeclared)}, but no such node")
         yield record
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
@@ -91,7 +91,7 @@ def _finite(value: Any) -> Any:
 
 
 def upgraded(record: dict[str, Any]) -> dict[str, Any]:
-    """With the entries that older formats lack."""
+    """Add the entries that older formats lack."""
     if record["format_version"] < 2:  # when BIC was the only score
         record |= {
             "bic": record["score"],

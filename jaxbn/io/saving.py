@@ -1,30 +1,33 @@
 """Writing a result, a network or a graph to a file whose ending chooses the format."""
 
+import csv
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from jaxbn._runtime.files import check_output, write_whole
-from jaxbn.errors import InputError
+from jaxbn.data.readers.unpacking import as_utf8
+from jaxbn.errors import InputError, noting_warnings
 from jaxbn.graphs.graph import as_graph
 from jaxbn.io import result_file
-from jaxbn.io.overwriting import check_holds_no_table
-from jaxbn.io.registry import FORMATS, as_text, check_labels
+from jaxbn.io.formats import arc_list
+from jaxbn.io.registry import FORMATS, as_text, check_labels, read_structure
 from jaxbn.models.network import Network
 from jaxbn.plots.drawing import plot
 from jaxbn.plots.figures import check_fonts, rendered
 from jaxbn.plots.report import report
 
 PICTURES = (".svg", ".png", ".pdf")
-OF_RESULTS = (result_file.ENDING, ".html")
-ENDINGS = (*OF_RESULTS, *FORMATS, *PICTURES)
+_ONLY_FOR_RESULTS = (result_file.ENDING, ".html")
+ENDINGS = (*_ONLY_FOR_RESULTS, *FORMATS, *PICTURES)
+_LARGEST_GRAPH_BYTES = 2**24
 
 
 def check_destination(path: Path, sources: Iterable[object] = ()) -> None:
     """Refuse a path that a graph cannot be saved under, or whose file must not be lost."""
     check_output(path, ENDINGS, sources)
-    check_holds_no_table(path)
+    _check_holds_no_table(path)
 
 
 def check_export(path: Path, states: Mapping[Hashable, Sequence[Hashable]]) -> None:
@@ -52,7 +55,7 @@ def save_picture(source: Any, path: Path, truth: Any = None) -> None:
 
 def _content(source: Any, path: Path) -> str:
     ending, is_result = path.suffix.lower(), hasattr(source, "record")
-    if ending in OF_RESULTS:
+    if ending in _ONLY_FOR_RESULTS:
         if not is_result:
             raise InputError(f"cannot write {path}: only the result of `learn` makes such a file")
         return report(source) if ending == ".html" else result_file.as_json(source.record())
@@ -61,3 +64,27 @@ def _content(source: Any, path: Path) -> str:
     if not (is_result or isinstance(source, Network)):
         raise InputError(f"cannot write {path}: a graph has no tables; `jaxbn.fit` gives it some")
     return as_text(FORMATS[ending], source.network() if is_result else source)
+
+
+def _check_holds_no_table(path: Path) -> None:
+    """Graphs and tables share .csv and .txt. A file that is neither empty nor a graph is kept."""
+    if path.suffix.lower() in (".csv", ".txt") and path.is_file() and not _is_replaceable(path):
+        raise InputError(
+            f"cannot write {path}: it holds a table or other text, which the graph would replace; "
+            "choose another name, or delete the file"
+        )
+
+
+def _is_replaceable(path: Path) -> bool:
+    if path.stat().st_size > _LARGEST_GRAPH_BYTES:
+        return False
+    try:
+        with noting_warnings(quiet=True):
+            text = bytes(as_utf8(path.read_bytes(), None)).decode("utf-8-sig")
+            if text.strip():
+                if path.suffix.lower() == ".csv" and not arc_list.lists_only_arcs(text):
+                    return False
+                read_structure(path)
+    except (InputError, csv.Error):
+        return False
+    return True

@@ -13,7 +13,7 @@ import jaxbn
 from builders import COMMAND, INPUTS
 from jaxbn._runtime.files import write_whole
 from jaxbn.cli.main import main
-from jaxbn.io import overwriting
+from jaxbn.io import saving
 
 GRAPH = jaxbn.Graph(["rain", "wet", "größe"], [("rain", "wet")])
 CLEAN = (INPUTS / "base.csv").read_bytes()
@@ -79,7 +79,7 @@ def test_a_graph_does_not_replace_a_table(name, capsys):
 
 def test_a_large_table_is_refused_unread(monkeypatch):
     os.truncate("base.csv", 2**25)
-    monkeypatch.delattr(overwriting, "as_utf8")
+    monkeypatch.delattr(saving, "as_utf8")
     with pytest.raises(jaxbn.InputError, match="it holds a table"):
         jaxbn.save(GRAPH, "base.csv")
 

@@ -1,1 +1,4 @@
-"""Graphs and networks as the text of other tools' files, and back."""
+"""The file formats of other tools: one module a format, with its `read` and `write`.
+
+The modules whose names start with an underscore hold what several formats share.
+"""

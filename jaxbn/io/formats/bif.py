@@ -8,17 +8,25 @@ from collections.abc import Callable, Container
 import numpy as np
 
 from jaxbn.errors import InputError, listed, warn
-from jaxbn.io.formats import spelling
-from jaxbn.io.formats.blocks import C_COMMENT, STRING, Block, blocks_in, excerpt, unquoted
-from jaxbn.io.formats.constants import NEVER, with_second_states, without_second_states
-from jaxbn.io.formats.declarations import Declarations, chances_in, check_count, other_kind, renamed
+from jaxbn.io.formats import _names
+from jaxbn.io.formats._networks import (
+    NEVER,
+    Declarations,
+    check_count,
+    pad_constant_nodes,
+    parse_probabilities,
+    renamed,
+    unpad_constant_nodes,
+    unsupported_node,
+)
+from jaxbn.io.formats._syntax import C_COMMENT, STRING, Block, blocks_in, excerpt, unquoted
 from jaxbn.models.network import Network
 
 # BIF has no escapes, and pgmpy's reader finds keywords anywhere.
 _BREAKS = r"""^\s|\s$|[^\S ]|[\x00-\x1f,;(){}"]|//|/\*|^(table|default) """
-_OURS = f"{spelling.SPELT_RANGE}|{spelling.SPELT_NUMBER}|{spelling.SPELT_MISSING}|{NEVER}"
-BAD_STATE = rf"^(?!{spelling.RANGE}\Z).*?({_BREAKS})|^({_OURS})$"
-BAD_NAME = rf"^$|{_BREAKS}|[ |]|table|default|^{spelling.SPELT_NUMBER}$"
+_RESERVED = f"{_names.ENCODED_RANGE}|{_names.ENCODED_NUMBER}|{_names.ENCODED_MISSING}|{NEVER}"
+BAD_STATE = rf"^(?!{_names.RANGE}\Z).*?({_BREAKS})|^({_RESERVED})$"
+BAD_NAME = rf"^$|{_BREAKS}|[ |]|table|default|^{_names.ENCODED_NUMBER}$"
 
 # What pyAgrum takes for a word. After digits, an `e` would start an exponent.
 _KEYWORDS = "network|variable|probability|property|type|discrete|table|default"
@@ -33,12 +41,12 @@ _ENTRY = re.compile(r"(?:(table|default|property)\b|\((.*)\))(.*)", re.S | re.I)
 def write(network: Network) -> str:
     from pgmpy.readwrite import BIFWriter
 
-    spelt = _respelt(with_second_states(network), spelling.spelt_name, spelling.spelt_state)
-    states = (state for own in spelt.states.values() for state in own)
-    words = [*spelt.nodes, *(state for state in states if not spelling.INTEGER.fullmatch(state))]
+    encoded = _recoded(pad_constant_nodes(network), _names.encode_name, _names.encode_state)
+    states = (state for own in encoded.states.values() for state in own)
+    words = [*encoded.nodes, *(state for state in states if not _names.INTEGER.fullmatch(state))]
     if odd := [word for word in dict.fromkeys(words) if not _PORTABLE.fullmatch(word)]:
         warn(f"pgmpy reads {listed(odd, 4)} in BIF, but pyAgrum does not; both read .bifxml")
-    return str(BIFWriter(spelt.to_pgmpy()))
+    return str(BIFWriter(encoded.to_pgmpy()))
 
 
 def read(text: str) -> Network:
@@ -57,10 +65,10 @@ def read(text: str) -> Network:
         node, *parents = (n if n in declared.states else own_case.get(n.lower(), n) for n in names)
         _add_table(declared, node, parents, block.statements)
     network = declared.network(next((unquoted(name) for name, _ in found["network"]), None))
-    return without_second_states(_respelt(network, spelling.unspelt_name, spelling.unspelt_state))
+    return unpad_constant_nodes(_recoded(network, _names.decode_name, _names.decode_state))
 
 
-def _respelt(network: Network, name: Callable[[str], str], state: Callable[[str], str]) -> Network:
+def _recoded(network: Network, name: Callable[[str], str], state: Callable[[str], str]) -> Network:
     states = {node: list(map(state, own)) for node, own in network.states.items()}
     return renamed(network, {node: name(node) for node in network.nodes}, states)
 
@@ -68,7 +76,7 @@ def _respelt(network: Network, name: Callable[[str], str], state: Callable[[str]
 def _states(node: str, variable: Block) -> list[str]:
     for words in (*(inner.head for inner in variable.blocks), *variable.statements):
         if (kind := _TYPE.match(words)) and kind[1].lower() != "discrete":
-            raise other_kind(node, kind[1])
+            raise unsupported_node(node, kind[1])
     for inner in variable.blocks:
         if (kind := _TYPE.fullmatch(inner.head)) and kind[2]:
             states = _items(";".join(inner.statements), count := int(kind[2]))
@@ -111,16 +119,16 @@ def _add_table(declared: Declarations, node: str, parents: list[str], entries: l
             raise InputError(f"{excerpt(entry)} is no row for the table of {node!r}")
         if (keyword := (found[1] or "").lower()) == "property":
             continue
-        chances = chances_in(node, found[3].replace(",", " ").split())
-        check_count(node, len(chances), table.size if keyword == "table" else width)
+        probabilities = parse_probabilities(node, found[3].replace(",", " ").split())
+        check_count(node, len(probabilities), table.size if keyword == "table" else width)
         if keyword == "default":
-            default = chances
+            default = probabilities
             continue
         rows = slice(None) if keyword == "table" else _row(node, found[2], places)
         if is_given[rows].any():
             raise InputError(f"{excerpt(entry)} repeats a row in the table of {node!r}")
         # In a whole table, the node's own state varies slowest.
-        table[rows], is_given[rows] = chances.reshape(width, -1).T, True
+        table[rows], is_given[rows] = probabilities.reshape(width, -1).T, True
     if default is not None:
         table[~is_given] = default
     elif not is_given.all():

@@ -6,8 +6,8 @@ from typing import Any
 
 from jaxbn.errors import InputError
 from jaxbn.graphs.graph import Graph
-from jaxbn.io.formats.edge_marks import graph_of_marks
-from jaxbn.io.formats.identifiers import names_of_numbered
+from jaxbn.io.formats._edges import graph_of_marks
+from jaxbn.io.formats._names import names_of_numbered
 
 BAD_NAME = r'^$|[\x00-\x1f]|\\("|$)|^%'  # a quoted name cannot escape a backslash
 

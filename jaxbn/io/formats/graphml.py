@@ -4,7 +4,7 @@ import io
 
 from jaxbn.errors import InputError
 from jaxbn.graphs.graph import Graph, graph_from
-from jaxbn.io.formats.xml_text import parseable
+from jaxbn.io.formats._syntax import parseable_xml
 
 
 def write(graph: Graph) -> str:
@@ -17,7 +17,7 @@ def write(graph: Graph) -> str:
 def read(text: str) -> Graph:
     import networkx
 
-    graph = networkx.parse_graphml(parseable(text))
+    graph = networkx.parse_graphml(parseable_xml(text))
     if not graph.is_directed():
         raise InputError("its graph is undirected")
     # igraph and yEd number their nodes, and keep the names beside them.

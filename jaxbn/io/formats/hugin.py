@@ -6,8 +6,20 @@ import re
 import numpy as np
 
 from jaxbn.errors import InputError, repeated
-from jaxbn.io.formats import grid
-from jaxbn.io.formats.blocks import (
+from jaxbn.io.formats._names import identifiers_for, names_of_nodes
+from jaxbn.io.formats._networks import (
+    BOX_HEIGHT,
+    BOX_WIDTH,
+    NEVER,
+    Declarations,
+    grid_positions,
+    pad_constant_nodes,
+    parse_probabilities,
+    renamed,
+    unpad_constant_nodes,
+    unsupported_node,
+)
+from jaxbn.io.formats._syntax import (
     BARE_RANGE,
     C_COMMENT,
     STRING,
@@ -16,9 +28,6 @@ from jaxbn.io.formats.blocks import (
     excerpt,
     unquoted,
 )
-from jaxbn.io.formats.constants import NEVER, with_second_states, without_second_states
-from jaxbn.io.formats.declarations import Declarations, chances_in, other_kind, renamed
-from jaxbn.io.formats.identifiers import identifiers_for, names_of_nodes
 from jaxbn.models.network import Network
 
 _NOT_IN_STRINGS = r'[\x00-\x1f"]|\\$'
@@ -34,13 +43,13 @@ _DESCRIPTION = "HR_State_{}"  # Hugin's field for a note on a state
 
 
 def write(network: Network) -> str:
-    network = with_second_states(network)
+    network = pad_constant_nodes(network)
     names = dict(zip(network.nodes, identifiers_for(network.nodes, _KEYWORDS), strict=True))
-    corners = grid.corners(network)
-    top = max((y for _, y in corners.values()), default=0)  # Hugin counts from the bottom
-    blocks = [_block("net", {"node_size": f"({grid.WIDTH} {grid.HEIGHT})"})]
+    positions = grid_positions(network)
+    top = max((y for _, y in positions.values()), default=0)  # Hugin counts from the bottom
+    blocks = [_block("net", {"node_size": f"({BOX_WIDTH} {BOX_HEIGHT})"})]
     for node, states in network.states.items():
-        (x, y), written = corners[node], _in_ascii(states)
+        (x, y), written = positions[node], _in_ascii(states)
         fields = {
             "label": f'"{node}"',
             "position": f"({x} {top - y})",
@@ -85,13 +94,13 @@ def read(text: str) -> Network:
         elif head := _NODE.fullmatch(block.head):
             node, kind = head[2], [word for word in head[1].split() if word != "node"]
             if kind not in ([], ["discrete"]):
-                raise other_kind(node, " ".join(kind))
+                raise unsupported_node(node, " ".join(kind))
             declared.add_node(node, _states(fields))
             labels[node] = unquoted(fields.get("label", "")) or node
         else:
             raise InputError(f"{excerpt(block.head)} is neither a node nor the potential of one")
     network = declared.network(name)
-    return without_second_states(renamed(network, names_of_nodes(labels), network.states))
+    return unpad_constant_nodes(renamed(network, names_of_nodes(labels), network.states))
 
 
 def _fields(block: Block) -> dict[str, str]:
@@ -118,7 +127,7 @@ def _add_table(
 ) -> None:
     if "data" not in fields:
         raise InputError(f"the potential of {node!r} has no `data`; save it with its table")
-    chances = chances_in(node, re.findall(r"[^\s(),]+", fields["data"]))
-    if np.all(chances == 1):  # how Hugin saves a table that nobody has filled in
-        chances /= declared.shape_of(node, parents)[-1]
-    declared.add_table(node, parents, chances)
+    probabilities = parse_probabilities(node, re.findall(r"[^\s(),]+", fields["data"]))
+    if np.all(probabilities == 1):  # how Hugin saves a table that nobody has filled in
+        probabilities /= declared.shape_of(node, parents)[-1]
+    declared.add_table(node, parents, probabilities)

@@ -4,8 +4,8 @@ import re
 
 from jaxbn.errors import InputError
 from jaxbn.graphs.graph import Graph
-from jaxbn.io.formats.blocks import excerpt
-from jaxbn.io.formats.edge_marks import graph_of_marks
+from jaxbn.io.formats._edges import graph_of_marks
+from jaxbn.io.formats._syntax import excerpt
 
 START = re.compile(r"^[ \t]*Graph Nodes:", re.M | re.I)
 _EDGES = re.compile(r"^[ \t]*Graph Edges:", re.M | re.I)

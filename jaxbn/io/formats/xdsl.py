@@ -5,11 +5,20 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from jaxbn.errors import InputError, listed
-from jaxbn.io.formats import grid
-from jaxbn.io.formats.constants import NEVER, with_second_states, without_second_states
-from jaxbn.io.formats.declarations import Declarations, chances_in, other_kind, renamed
-from jaxbn.io.formats.identifiers import identifiers_for, names_of_nodes, stand_for
-from jaxbn.io.formats.xml_text import NOT_XML, document, root_of
+from jaxbn.io.formats._names import are_derived_from_labels, identifiers_for, names_of_nodes
+from jaxbn.io.formats._networks import (
+    BOX_HEIGHT,
+    BOX_WIDTH,
+    NEVER,
+    Declarations,
+    grid_positions,
+    pad_constant_nodes,
+    parse_probabilities,
+    renamed,
+    unpad_constant_nodes,
+    unsupported_node,
+)
+from jaxbn.io.formats._syntax import NOT_XML, xml_document, xml_root
 from jaxbn.models.network import Network
 
 # pyAgrum tidies the spaces in a name, which can make two alike.
@@ -17,7 +26,7 @@ BAD_NAME, BAD_STATE = rf"^$|^ | $|  |[\t\n]|{NOT_XML}", f"{NOT_XML}|^{NEVER}$"
 
 
 def write(network: Network) -> str:
-    network = with_second_states(network)
+    network = pad_constant_nodes(network)
     names = dict(zip(network.nodes, identifiers_for(network.nodes), strict=True))
     (title,) = identifiers_for([network.name])
     root = Element("smile", version="1.0", id=title, numsamples="10000")
@@ -30,25 +39,25 @@ def write(network: Network) -> str:
         if parents := network.parents[node]:
             SubElement(table, "parents").text = " ".join(names[parent] for parent in parents)
         SubElement(table, "probabilities").text = " ".join(map(str, network.tables[node].flat))
-    extensions, corners = SubElement(root, "extensions"), grid.corners(network)
+    extensions, positions = SubElement(root, "extensions"), grid_positions(network)
     drawing = SubElement(extensions, "genie", version="1.0", app="jaxbn", name=title)
     for node in network.nodes:
-        box, (x, y) = SubElement(drawing, "node", id=names[node]), corners[node]
+        box, (x, y) = SubElement(drawing, "node", id=names[node]), positions[node]
         SubElement(box, "name").text = node
         SubElement(box, "interior", color="eef3f9")
         SubElement(box, "outline", color="9aa5b1")
         SubElement(box, "font", color="000000", name="Arial", size="8")
-        SubElement(box, "position").text = f"{x} {y} {x + grid.WIDTH} {y + grid.HEIGHT}"
-    return document(root)
+        SubElement(box, "position").text = f"{x} {y} {x + BOX_WIDTH} {y + BOX_HEIGHT}"
+    return xml_document(root)
 
 
 def read(text: str) -> Network:
-    root, declared = root_of(text), Declarations()
+    root, declared = xml_root(text), Declarations()
     nodes = root.findall("nodes/*")
     for element in nodes:
         node, is_temporal = element.attrib["id"], "dynamic" in element.attrib
         if is_temporal or element.tag not in ("cpt", "deterministic"):
-            raise other_kind(node, "temporal" if is_temporal else element.tag)
+            raise unsupported_node(node, "temporal" if is_temporal else element.tag)
         declared.add_node(node, [state.get("id", "") for state in element.iterfind("state")])
     is_pyagrums = any(own.get("app", "").startswith("aGrUM") for own in root.iter("genie"))
     for element in nodes:
@@ -60,22 +69,22 @@ def read(text: str) -> Network:
     order = (node for node in (*drawn, *declared.states) if node in declared.states)
     names = names_of_nodes({node: drawn.get(node) or node for node in order})
     states = {element.attrib["id"]: _states(element) for element in nodes}
-    return without_second_states(renamed(declared.network(root.get("id")), names, states))
+    return unpad_constant_nodes(renamed(declared.network(root.get("id")), names, states))
 
 
 def _states(node: Element) -> list[str]:
     states = [(state.get("id", ""), state) for state in node.iterfind("state")]
     labels = {identifier: state.get("label", identifier) for identifier, state in states}
-    return list(labels.values() if stand_for(labels) else labels)
+    return list(labels.values() if are_derived_from_labels(labels) else labels)
 
 
 def _add_table(declared: Declarations, element: Element, parents: list[str]) -> None:
     node = element.attrib["id"]
     if element.tag == "cpt":
-        chances = chances_in(node, element.findtext("probabilities", "").split())
+        probabilities = parse_probabilities(node, element.findtext("probabilities", "").split())
     else:
         results, states = element.findtext("resultingstates", "").split(), declared.states[node]
-        if strangers := set(results) - set(states):
-            raise InputError(f"the node {node!r} has no state {listed(sorted(strangers))}")
-        chances = np.equal.outer(np.array(results, str), states).astype(float)
-    declared.add_table(node, parents, chances)
+        if undeclared := set(results) - set(states):
+            raise InputError(f"the node {node!r} has no state {listed(sorted(undeclared))}")
+        probabilities = np.equal.outer(np.array(results, str), states).astype(float)
+    declared.add_table(node, parents, probabilities)

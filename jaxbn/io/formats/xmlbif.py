@@ -3,8 +3,8 @@
 from xml.etree.ElementTree import Element, SubElement
 
 from jaxbn.errors import InputError
-from jaxbn.io.formats.declarations import Declarations, chances_in, other_kind
-from jaxbn.io.formats.xml_text import document, root_of
+from jaxbn.io.formats._networks import Declarations, parse_probabilities, unsupported_node
+from jaxbn.io.formats._syntax import xml_document, xml_root
 from jaxbn.models.network import Network
 
 
@@ -23,21 +23,21 @@ def write(network: Network) -> str:
         for parent in parents:
             SubElement(definition, "GIVEN").text = parent
         SubElement(definition, "TABLE").text = " ".join(map(str, network.tables[node].flat))
-    return document(root)
+    return xml_document(root)
 
 
 def read(text: str) -> Network:
-    if (body := root_of(text).find("NETWORK")) is None:
+    if (body := xml_root(text).find("NETWORK")) is None:
         raise InputError("it is not valid XMLBIF, for it has no NETWORK")
     declared = Declarations()
     for variable in body.iterfind("VARIABLE"):
         node, kind = variable.findtext("NAME", ""), variable.get("TYPE", "nature")
         if kind.lower() not in ("nature", "chance", "discrete"):
-            raise other_kind(node, kind)
+            raise unsupported_node(node, kind)
         declared.add_node(node, [state.text or "" for state in variable.iterfind("OUTCOME")])
     for definition in body.iterfind("DEFINITION"):
         node = definition.findtext("FOR", "")
         parents = [parent.text or "" for parent in definition.iterfind("GIVEN")]
-        chances = chances_in(node, definition.findtext("TABLE", "").split())
-        declared.add_table(node, parents, chances)
+        probabilities = parse_probabilities(node, definition.findtext("TABLE", "").split())
+        declared.add_table(node, parents, probabilities)
     return declared.network(body.findtext("NAME"))

@@ -13,7 +13,7 @@ import pandas as pd
 from jaxbn._runtime.files import write_whole
 from jaxbn.errors import InputError, as_list, listed, unknown, warn
 from jaxbn.io import saving
-from jaxbn.io.formats.arc_list import as_csv_cell, with_mark
+from jaxbn.io.formats.arc_list import as_csv_cell, with_bom
 from jaxbn.plots.curves import AXES
 from jaxbn.plots.figures import rendered
 from jaxbn.sweeps.folder import Folder
@@ -106,8 +106,8 @@ def report(
         baseline: the method that the others are tested against. None is a sweep's first.
     """
     wanted = list(USUAL) if measures is None else as_list("measures", measures)
-    if strangers := [name for name in wanted if name not in MEASURES]:
-        raise unknown("measure", strangers[0], MEASURES)
+    if unknown_names := [name for name in wanted if name not in MEASURES]:
+        raise unknown("measure", unknown_names[0], MEASURES)
     found = gather(Folder(folder))
     if baseline is not None and baseline not in set(found.runs.variant):
         raise unknown("baseline", baseline, list(found.runs.variant.unique()))
@@ -151,4 +151,4 @@ def _document(
 
 def _as_csv(frame: pd.DataFrame) -> bytes:
     safe = frame.map(lambda cell: as_csv_cell(cell) if isinstance(cell, str) else cell)
-    return with_mark(safe.convert_dtypes().to_csv(index=False, lineterminator="\n")).encode()
+    return with_bom(safe.convert_dtypes().to_csv(index=False, lineterminator="\n")).encode()

@@ -1,7 +1,8 @@
-"""The syntax that BIF and Hugin's NET share: statements that end in `;`, within braces."""
+"""Parsing that formats share: the blocks in braces of BIF and Hugin's NET, and XML."""
 
 import re
 from typing import NamedTuple
+from xml.etree.ElementTree import Element, fromstring, indent, tostring
 
 from jaxbn.errors import InputError
 
@@ -9,6 +10,7 @@ STRING = r'"(?:[^"\\]|\\.)*+"'
 # pyAgrum writes a range as [1;2.5[, without quotes.
 BARE_RANGE = r"[\[(][\w.+-]+;[\w.+-]+[\[\])]"
 C_COMMENT = r"(?<!:)//[^\r\n]*|/\*.*?(?:\*/|\Z)"  # the slashes of an address start none
+NOT_XML = r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 class Block(NamedTuple):
@@ -51,3 +53,19 @@ def unquoted(word: str) -> str:
 def excerpt(text: str) -> str:
     """Enough to find the place."""
     return repr(" ".join(text.split())[:60])
+
+
+def xml_document(root: Element) -> str:
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+
+
+def parseable_xml(text: str) -> str:
+    """Without the declaration, whose encoding no longer holds once the text is decoded."""
+    if "<!ENTITY" in text:
+        raise InputError("it declares XML entities, which could expand without bound")
+    return re.sub(r"^\s*<\?xml[^>]*>", "", text)
+
+
+def xml_root(text: str) -> Element:
+    return fromstring(parseable_xml(text))

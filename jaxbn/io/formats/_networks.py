@@ -1,7 +1,8 @@
-"""A network from the nodes and tables that a file declares, with the name of any that is amiss."""
+"""What the formats with probability tables share: building a network, and adapting one."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 from jaxtyping import Float64
@@ -10,10 +11,12 @@ from jaxbn.errors import InputError, listed, repeated
 from jaxbn.models.network import Network
 
 _MOST_CELLS = 2**28  # a file of a few lines can declare a table of any size
+NEVER = "_never_"
+BOX_WIDTH, BOX_HEIGHT = 100, 40
 
 
 class Declarations:
-    """Every node comes before any table."""
+    """The nodes and tables that a file declares, checked as they are added. Add nodes first."""
 
     def __init__(self) -> None:
         self.states: dict[str, list[str]] = {}
@@ -32,8 +35,8 @@ class Declarations:
 
     def shape_of(self, node: str, parents: Sequence[str]) -> list[int]:
         """The number of states of each parent, and then of the node."""
-        if strangers := [name for name in (node, *parents) if name not in self.states]:
-            raise InputError(f"the table of {node!r} needs {listed(strangers)}, which is no node")
+        if undeclared := [name for name in (node, *parents) if name not in self.states]:
+            raise InputError(f"the table of {node!r} needs {listed(undeclared)}, which is no node")
         if twice := repeated(parents):
             raise InputError(f"the node {node!r} has the parent {listed(twice)} twice")
         shape = [len(self.states[name]) for name in (*parents, node)]
@@ -42,15 +45,18 @@ class Declarations:
         return shape
 
     def add_table(
-        self, node: str, parents: Sequence[str], chances: Float64[np.ndarray, "*cell"]
+        self, node: str, parents: Sequence[str], probabilities: Float64[np.ndarray, "*cell"]
     ) -> None:
         """The node's own state varies fastest, and then the last parent's."""
         shape = self.shape_of(node, parents)
         if node in self._tables:
             raise InputError(f"the node {node!r} has two tables")
-        check_count(node, chances.size, math.prod(shape))
-        self._parents[node], self._tables[node] = list(parents), chances.reshape(-1, shape[-1])
-        self._cells += chances.size
+        check_count(node, probabilities.size, math.prod(shape))
+        self._parents[node], self._tables[node] = (
+            list(parents),
+            probabilities.reshape(-1, shape[-1]),
+        )
+        self._cells += probabilities.size
 
     def network(self, name: str | None) -> Network:
         if lacking := [node for node in self.states if node not in self._tables]:
@@ -58,7 +64,7 @@ class Declarations:
         return Network(name or "network", self.states, self._parents, self._tables)
 
 
-def chances_in(node: str, words: Iterable[str]) -> Float64[np.ndarray, "cell"]:
+def parse_probabilities(node: str, words: Iterable[str]) -> Float64[np.ndarray, "cell"]:
     try:
         return np.fromiter(map(float, words), float)
     except ValueError as error:
@@ -73,7 +79,7 @@ def check_count(node: str, found: int, needed: int) -> None:
         )
 
 
-def other_kind(node: str, kind: str) -> InputError:
+def unsupported_node(node: str, kind: str) -> InputError:
     return InputError(
         f"the node {node!r} is of the kind {kind!r}; "
         "a network holds only discrete chance nodes, each with a table"
@@ -90,3 +96,47 @@ def renamed(
         {new: [names[parent] for parent in network.parents[old]] for old, new in names.items()},
         {new: network.tables[old] for old, new in names.items()},
     )
+
+
+def pad_constant_nodes(network: Network) -> Network:
+    """Add a state of probability 0 to a node with one: pyAgrum, bnlearn and GeNIe need two."""
+    tables = {}
+    for node, parents in network.parents.items():
+        table = network.tables[node]
+        table = np.pad(table, ((0, 0), (0, 1))) if table.shape[1] == 1 else table
+        width, block = table.shape[1], table.shape[1]  # the cells under one state of a parent
+        for parent in reversed(parents):
+            if len(network.states[parent]) == 1:
+                table = table.reshape(-1, block).repeat(2, 0)
+            block *= max(len(network.states[parent]), 2)
+        tables[node] = table.reshape(-1, width)
+    states = {node: own + [NEVER] * (len(own) == 1) for node, own in network.states.items()}
+    return Network(network.name, states, network.parents, tables)
+
+
+def unpad_constant_nodes(network: Network) -> Network:
+    states = {node: own[:1] if own[1:] == [NEVER] else own for node, own in network.states.items()}
+    tables = {}
+    for node, parents in network.parents.items():
+        family = [*parents, node]
+        table = network.tables[node].reshape([len(network.states[member]) for member in family])
+        kept = tuple(slice(len(states[member])) for member in family)
+        tables[node] = table[kept].reshape(-1, len(states[node]))
+    return Network(network.name, states, network.parents, tables)
+
+
+def grid_positions(network: Network) -> dict[Hashable, tuple[int, int]]:
+    """Each node's top left corner, in a row below its parents.
+
+    Without positions, Hugin and GeNIe would draw all nodes on one spot.
+    """
+    rows: dict[Hashable, int] = {}
+    filled, found = Counter[int](), {}
+    for node in network.order:
+        row = rows[node] = 1 + max((rows[parent] for parent in network.parents[node]), default=-1)
+        found[node] = (
+            BOX_HEIGHT + filled[row] * (BOX_WIDTH + BOX_HEIGHT),
+            BOX_HEIGHT + row * 3 * BOX_HEIGHT,
+        )
+        filled[row] += 1
+    return found
