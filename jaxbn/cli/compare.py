@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from jaxbn._runtime.files import check_output
-    from jaxbn.datasets.networks import read_or_load, read_whole
+    from jaxbn.datasets.networks import resolve_graph, resolve_result_or_graph
     from jaxbn.graphs.graph import by_text
     from jaxbn.graphs.metrics import compare
     from jaxbn.io.saving import PICTURES, save_picture
@@ -41,10 +41,10 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.output:
         check_output(arguments.output, PICTURES, [arguments.learned, arguments.truth])
     # A picture shows strengths and open directions, which only the whole result has.
-    read = read_whole if arguments.output else read_or_load
+    read = resolve_result_or_graph if arguments.output else resolve_graph
     learned, truth = (
         by_text(read(arguments.learned)),
-        by_text(read_or_load(arguments.truth)),
+        by_text(resolve_graph(arguments.truth)),
     )
     if unshared := sorted(set(learned.nodes) ^ set(truth.nodes)):
         raise InputError(f"the graphs have different nodes: only one has {listed(unshared)}")

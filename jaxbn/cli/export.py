@@ -13,12 +13,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from jaxbn.datasets.networks import read_whole
+    from jaxbn.datasets.networks import resolve_result_or_graph
     from jaxbn.io.saving import check_destination, save
 
     for output in arguments.output:
         check_destination(output, [arguments.graph])
-    source = read_whole(arguments.graph)
+    source = resolve_result_or_graph(arguments.graph)
     for output in arguments.output:
         save(source, output)
     return 0

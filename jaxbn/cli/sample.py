@@ -21,11 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from jaxbn.datasets.networks import read_network
+    from jaxbn.datasets.networks import resolve_network
 
     if arguments.output:
         check_output(arguments.output, (".csv", ".csv.gz"), [arguments.network])
-    frame = read_network(arguments.network).sample(arguments.rows, arguments.seed)
+    frame = resolve_network(arguments.network).sample(arguments.rows, arguments.seed)
     if arguments.output:
         with replacing(arguments.output) as scratch:
             frame.to_csv(scratch, index=False)

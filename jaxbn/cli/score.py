@@ -18,9 +18,9 @@ def run(arguments: argparse.Namespace) -> int:
     machine.configure_jax(arguments.device)
     with importing():
         from jaxbn.api import score
-        from jaxbn.datasets.networks import read_whole
+        from jaxbn.datasets.networks import resolve_result_or_graph
 
-    graph, kind = read_whole(arguments.graph), score_options.given(arguments, "bic")
+    graph, kind = resolve_result_or_graph(arguments.graph), score_options.given(arguments, "bic")
     options = table_options.given(arguments)
     print(
         score(arguments.data, graph, kind, seed=arguments.seed, device=arguments.device, **options)

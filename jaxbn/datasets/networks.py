@@ -32,22 +32,22 @@ def load_network(name: str) -> Network:
     return Network(name, states, parents, tables)
 
 
-def read_or_load(source: str | os.PathLike[str], folder: Path = Path()) -> Any:
+def resolve_graph(source: str | os.PathLike[str], folder: Path = Path()) -> Any:
     """Of a saved result only the graph, which spares importing JAX."""
     path = folder / Path(source).expanduser()
     return read_structure(path) if path.suffix or path.is_file() else load_network(str(source))
 
 
-def read_whole(source: str | os.PathLike[str], folder: Path = Path()) -> Any:
+def resolve_result_or_graph(source: str | os.PathLike[str], folder: Path = Path()) -> Any:
     if ending_of(Path(source)) != result_file.ENDING:
-        return read_or_load(source, folder)
+        return resolve_graph(source, folder)
     from jaxbn.result import Result
 
     return Result.read(folder / Path(source).expanduser())
 
 
-def read_network(source: str | os.PathLike[str], folder: Path = Path()) -> Network:
-    found = read_whole(source, folder)
+def resolve_network(source: str | os.PathLike[str], folder: Path = Path()) -> Network:
+    found = resolve_result_or_graph(source, folder)
     if not hasattr(found, "sample"):
         raise InputError(f"{source} holds a graph, but no probabilities")
     return found if isinstance(found, Network) else found.network()

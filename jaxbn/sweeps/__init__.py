@@ -1,1 +1,5 @@
-"""Grids of runs: describing one, running it anywhere, and keeping what it finds."""
+"""Sweeps: running every combination of tables, methods and seeds, and reporting on them.
+
+`plan` lists the runs, `dispatch` hands them to `local` or `cluster` workers, `folder` stores them,
+and `reports` summarises them.
+"""

@@ -4,11 +4,10 @@ from typing import Any
 
 from jaxbn._runtime.devices import parse_device
 from jaxbn.errors import InputError, warn
-from jaxbn.sweeps.local import Endings
 from jaxbn.sweeps.sources import Source
-from jaxbn.sweeps.task import Failure, Task, perform
+from jaxbn.sweeps.worker import Failure, OutcomeQueue, Task, perform
 
-_MOST_IN_HAND = 512  # each holds a claim, which is an open file
+_MOST_RUNNING = 512  # each holds a lock, which is an open file
 
 
 class DaskWorkers:
@@ -21,7 +20,7 @@ class DaskWorkers:
             ) from None
         if device is not None:
             parse_device(device)
-        self.endings, self.device = Endings(), device
+        self.outcomes, self.device = OutcomeQueue(), device
         self._is_ours = not isinstance(scheduler, Client)
         try:
             self._client = Client(scheduler, set_as_default=False) if self._is_ours else scheduler
@@ -33,16 +32,16 @@ class DaskWorkers:
             warn("the scheduler has no worker yet; the sweep waits for one")
 
     @property
-    def room(self) -> int:
+    def capacity(self) -> int:
         """More than there are threads, so that none idles and an adaptive cluster grows."""
         if self._client.status != "running":
             raise OSError("the scheduler went away; the same command resumes the sweep")
-        return min(2 * sum(self._client.nthreads().values()) + 1, _MOST_IN_HAND)
+        return min(2 * sum(self._client.nthreads().values()) + 1, _MOST_RUNNING)
 
     def start(self, source: Source, task: Task) -> None:
         if source is not self._source:
             # Unlike scattered data, this can be made again when a worker dies.
-            self._source, self._sent = source, self._client.submit(_as_it_is, source, pure=False)  # type: ignore[assignment]
+            self._source, self._sent = source, self._client.submit(_identity, source, pure=False)  # type: ignore[assignment]
         key, self._started = task.labels["key"], self._started + 1
         task = task._replace(checkpoint=None)
         future = self._client.submit(perform, self._sent, task, pure=False, priority=-self._started)
@@ -61,12 +60,12 @@ class DaskWorkers:
         if (future := self._futures.pop(key, None)) is None:
             return
         try:
-            ending = future.result()
+            outcome = future.result()
         except BaseException as error:  # Dask has already tried other workers
             cause = f"{type(error).__name__}: {error}"
-            ending = Failure(cause, is_accident=future.cancelled())
-        self.endings.put((key, ending))
+            outcome = Failure(cause, can_retry=future.cancelled())
+        self.outcomes.put((key, outcome))
 
 
-def _as_it_is(source: Source) -> Source:
+def _identity(source: Source) -> Source:
     return source

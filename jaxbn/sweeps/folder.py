@@ -22,14 +22,14 @@ class Folder:
         self.runs, self.failed, self.plans = (
             self.path / name for name in ("runs", "failed", "plans")
         )
-        self._work = self.path / "work"  # claims, checkpoints, and files that are being written
+        self._work = self.path / "work"  # locks, checkpoints, and files that are being written
 
     def prepare(self, name: str, runs: list[dict[str, Any]]) -> None:
         """Make the folder, and note what the sweep of this name now consists of."""
         lines = ",\n".join(f"  {json.dumps(run)}" for run in runs)
         content = f'{{"format_version": {FORMAT_VERSION}, "runs": [\n{lines}\n]}}\n'.encode()
         path = self.plans / f"{name}.json"
-        with suppress(OSError, Damaged):
+        with suppress(OSError, DamagedFile):
             read_entry(path)  # which refuses the folder of a newer release
         try:
             for part in (self.runs, self.failed, self.plans, self._work):
@@ -40,14 +40,14 @@ class Folder:
             raise InputError(f"cannot write in {self.path}: {error.strerror or error}") from None
 
     def has(self, key: str) -> bool:
-        """We never leave part of a file, but a broken copy from another machine may."""
+        """Whether the run is stored in full. A copy from another machine may be cut short."""
         with suppress(OSError), (self.runs / f"{key}.json").open("rb") as file:
             file.seek(-len(_END_OF_A_RUN), os.SEEK_END)
             return file.read() == _END_OF_A_RUN
         return False
 
-    def claim(self, key: str) -> BaseFileLock | None:
-        """None if another command is on it. A claim ends with its process, however that dies."""
+    def lock(self, key: str) -> BaseFileLock | None:
+        """None if another command is doing the run. A lock ends when its process dies."""
         lock = FileLock(self._work / f"{key}.lock", blocking=False)
         with suppress(Timeout):
             lock.acquire()
@@ -57,27 +57,27 @@ class Folder:
     def checkpoint(self, key: str) -> Path:
         return self._work / f"{key}.checkpoint"
 
-    def keep(self, key: str, content: bytes) -> None:
+    def store(self, key: str, content: bytes) -> None:
         try:
             write_whole(self.runs / f"{key}.json", content, self._work)
         except OSError as error:
             reason = f"cannot write in {self.runs}: {error.strerror or error}"
-            raise OSError(reason + self._rescued(key, content)) from None
+            raise OSError(reason + self._saved_elsewhere(key, content)) from None
         (self.failed / f"{key}.json").unlink(missing_ok=True)
         self.checkpoint(key).unlink(missing_ok=True)
 
-    def release(self, key: str, claim: BaseFileLock) -> None:
-        claim.release()
-        # Sooner, two commands could each lock a file of this name.
+    def release(self, key: str, lock: BaseFileLock) -> None:
+        lock.release()
+        # Only once the run is stored, or two commands could each lock a file of this name.
         if self.has(key):
             with suppress(OSError):
-                Path(claim.lock_file).unlink()
+                Path(lock.lock_file).unlink()
 
-    def note_failure(self, key: str, facts: dict[str, Any]) -> None:
+    def store_failure(self, key: str, facts: dict[str, Any]) -> None:
         text = json.dumps({"format_version": FORMAT_VERSION, **facts}, indent=2)
         write_whole(self.failed / f"{key}.json", f"{text}\n".encode(), self._work)
 
-    def _rescued(self, key: str, content: bytes) -> str:
+    def _saved_elsewhere(self, key: str, content: bytes) -> str:
         """A run may have taken hours, and the disk for temporary files is often another one."""
         try:
             write_whole(path := Path(tempfile.mkdtemp(prefix="jaxbn-")) / f"{key}.json", content)
@@ -92,11 +92,11 @@ def read_entry(path: Path, part: str | None = None) -> dict[str, Any]:
         entry = json.loads(path.read_bytes())
         is_newer = (entry[part] if part else entry)["format_version"] > FORMAT_VERSION
     except (ValueError, LookupError, TypeError):
-        raise Damaged(f"{path} is damaged, or was not written by a sweep") from None
+        raise DamagedFile(f"{path} is damaged, or was not written by a sweep") from None
     if is_newer:
         raise InputError(f"{path} was written by a newer jaxbn; upgrade to read it")
     return entry
 
 
-class Damaged(InputError):
-    """A file of the folder is not what its place says."""
+class DamagedFile(InputError):
+    """A file in the folder cannot be read as a plan, a run or a failure."""

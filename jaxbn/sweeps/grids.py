@@ -1,4 +1,4 @@
-"""The tables of a sweep file, in which a list stands for each of its values."""
+"""Reading the entries of a sweep file, in which a list means trying each of its values."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping
@@ -11,7 +11,7 @@ from jaxbn.errors import InputError, unknown
 MOST_RUNS = 10**6
 
 
-def spelt_as(entries: Any, known: Collection[str], strict: bool = True) -> dict[str, Any]:
+def with_known_keys(entries: Any, known: Collection[str], strict: bool = True) -> dict[str, Any]:
     """With the known names for keys, whatever their case, and in the singular or the plural."""
     if not isinstance(entries, Mapping):
         raise InputError(f"expected a table of names and values, not {entries!r}")
@@ -55,7 +55,7 @@ def check_size(runs: int) -> None:
 
 
 @contextmanager
-def speaking_of(part: str) -> Iterator[None]:
+def errors_prefixed(part: str) -> Iterator[None]:
     """A mistake's message says where in the sweep it is."""
     try:
         yield

@@ -6,13 +6,10 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from queue import SimpleQueue
 
 from jaxbn._runtime.devices import check_places, choose_device, has_nvidia_card, parse_device
 from jaxbn.sweeps.sources import Source
-from jaxbn.sweeps.task import Ending, Failure, Task
-
-Endings = SimpleQueue[tuple[str, Ending]]
+from jaxbn.sweeps.worker import Failure, OutcomeQueue, Task
 
 # Ctrl-C reaches a whole group of processes, and is the command's to deal with.
 _SERVE = """
@@ -31,13 +28,13 @@ class LocalWorkers:
     """They start when they are first needed. A worker that has died is replaced."""
 
     def __init__(self, device: str | None, workers: int | None, together: int) -> None:
-        self.endings, self._together = Endings(), together
+        self.outcomes, self._together = OutcomeQueue(), together
         self.device, settings = _placement(device)
         self._settings = [
             settings[place % len(settings)] for place in range(workers or len(settings))
         ]
         self._workers: list[_Worker | None] = [None] * len(self._settings)
-        self.room = len(self._settings) * together
+        self.capacity = len(self._settings) * together
 
     def start(self, source: Source, task: Task) -> None:
         loads = [len(worker.keys) if worker else 0 for worker in self._workers]
@@ -45,12 +42,12 @@ class LocalWorkers:
         if worker is None or not worker.takes(task):
             if worker:
                 worker.close()
-            worker = _Worker(self._settings[place], self._together, self.endings, task)
+            worker = _Worker(self._settings[place], self._together, self.outcomes, task)
             self._workers[place] = worker
         worker.send(source, task)
 
     def stop(self) -> bool:
-        """Ask the runs in hand to save a checkpoint and end. True if that is worth waiting for."""
+        """Ask the unfinished runs to save a checkpoint and end. True if that is worth waiting for."""
         for worker in filter(None, self._workers):
             worker.process.terminate()
         return True
@@ -62,7 +59,7 @@ class LocalWorkers:
 
 class _Worker:
     def __init__(
-        self, settings: dict[str, str], together: int, endings: Endings, first: Task
+        self, settings: dict[str, str], together: int, outcomes: OutcomeQueue, first: Task
     ) -> None:
         """It takes its first task before anyone listens, as the process may die at once."""
         self.process = subprocess.Popen(
@@ -73,16 +70,16 @@ class _Worker:
         )
         self.keys: set[str] = {first.labels["key"]}
         self._source: Source | None = None
-        self._is_spent, self._turn = False, threading.Lock()
-        self._listener = threading.Thread(target=self._listen, args=(endings,), daemon=True)
+        self._is_retired, self._lock = False, threading.Lock()
+        self._listener = threading.Thread(target=self._listen, args=(outcomes,), daemon=True)
         self._listener.start()
 
     def takes(self, task: Task) -> bool:
-        """If so, an ending for the task will come, whatever becomes of the process."""
-        with self._turn:
-            if not self._is_spent:
+        """Accept the task if still working. An outcome then comes, even if the process dies."""
+        with self._lock:
+            if not self._is_retired:
                 self.keys.add(task.labels["key"])
-            return not self._is_spent
+            return not self._is_retired
 
     def send(self, source: Source, task: Task) -> None:
         assert self.process.stdin
@@ -97,22 +94,22 @@ class _Worker:
         with suppress(BrokenPipeError), self.process:
             pass
 
-    def _listen(self, endings: Endings) -> None:
+    def _listen(self, outcomes: OutcomeQueue) -> None:
         assert self.process.stdout
         with suppress(EOFError, pickle.UnpicklingError):
             while True:
-                key, ending = pickle.load(self.process.stdout)
-                with self._turn:
+                key, outcome = pickle.load(self.process.stdout)
+                with self._lock:
                     self.keys.remove(key)
-                    self._is_spent |= isinstance(ending, Failure) and ending.is_accident
-                endings.put((key, ending))
+                    self._is_retired |= isinstance(outcome, Failure) and outcome.can_retry
+                outcomes.put((key, outcome))
         status = self.process.wait()
         how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
         advice = ", as happens when memory runs out" * (status == -9)
-        with self._turn:
-            lost, self.keys, self._is_spent = self.keys, set(), True
+        with self._lock:
+            lost, self.keys, self._is_retired = self.keys, set(), True
         for key in lost:
-            endings.put((key, Failure(f"its worker {how}{advice}", is_accident=True)))
+            outcomes.put((key, Failure(f"its worker {how}{advice}", can_retry=True)))
 
 
 def _placement(device: str | None) -> tuple[str | None, list[dict[str, str]]]:

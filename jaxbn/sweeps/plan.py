@@ -1,4 +1,4 @@
-"""From a sweep's description to its runs, with every mistake found before the first of them."""
+"""From a sweep's description to its list of runs. Every mistake is found before one starts."""
 
 import hashlib
 import json
@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxbn._runtime.files import read_toml
+from jaxbn._runtime.padding import padded_nodes
 from jaxbn.errors import InputError, check_whole
 from jaxbn.graphs.dag import parents_in_order
 from jaxbn.io.knowledge import gather
+from jaxbn.search.evolutionary.evolution import Evolution
 from jaxbn.search.request import Request, check_seed
-from jaxbn.sweeps.grids import check_size, speaking_of, spelt_as, values_of
+from jaxbn.sweeps.grids import check_size, errors_prefixed, values_of, with_known_keys
 from jaxbn.sweeps.sources import Source, sources_in
 from jaxbn.sweeps.variants import RUN_OPTIONS, Variant, variants_in
 
@@ -24,6 +26,9 @@ _ENTRIES = (
     "networks", "data", "rows", "order", "knowledge", "methods", "variants", "settings", "seeds",
     *RUN_OPTIONS,
 )  # fmt: skip
+_LIBRARIES_AND_PROGRAMS = 650 * 2**20
+_PER_CELL, _PER_PAIR, _COPIES_OF_POPULATION = 8, 120, 5
+_PER_NODE = 2**18  # for the families that a search over orders or arcs holds
 
 
 class Run(NamedTuple):
@@ -51,19 +56,19 @@ class Plan(NamedTuple):
 
 
 def plan_for(description: Description) -> Plan:
-    """A file's paths count from its own folder."""
+    """Paths in a file are relative to the file's folder."""
     if isinstance(description, Mapping):
         return Plan("sweep", list(_runs(description, Path())))
     if not isinstance(description, str | os.PathLike):
         raise InputError(f"a sweep is the path of a TOML file, or a dict, not {description!r}")
     path = Path(description).expanduser()
     entries = read_toml(path)
-    with speaking_of(str(path)):
+    with errors_prefixed(str(path)):
         return Plan(path.stem, list(_runs(entries, path.parent)))
 
 
 def _runs(description: Mapping[str, Any], folder: Path) -> Iterator[Run]:
-    sweep = spelt_as(description, _ENTRIES)
+    sweep = with_known_keys(description, _ENTRIES)
     seeds, variants = _seeds(sweep.get("seeds", 1)), list(variants_in(sweep))
     _check_distinct([variant.label for variant in variants], "methods")
     sources = []
@@ -72,7 +77,7 @@ def _runs(description: Mapping[str, Any], folder: Path) -> Iterator[Run]:
         check_size(len(sources) * len(variants) * len(seeds))
     _check_distinct([f"{source.name} at {source.rows} rows" for source in sources], "tables")
     for source, variant in product(sources, variants):
-        with speaking_of(f"{variant.label} on {source.name}"):
+        with errors_prefixed(f"{variant.label} on {source.name}"):
             request = _request(source, variant)
         identity = request.identity(source.whole.table)
         content = _canonical(identity | {"data": source.content, "time_limit": request.time_limit})
@@ -96,7 +101,7 @@ def _request(source: Source, variant: Variant) -> Request:
 
 
 def _seeds(given: Any) -> list[int]:
-    """A number stands for so many seeds, from 0."""
+    """A number n stands for the seeds 0 to n - 1."""
     if not isinstance(given, list | tuple | range):
         check_whole("seeds", given, 1)
         given = range(given)
@@ -125,3 +130,12 @@ def _canonical(plain: Any) -> str:
     return json.dumps(
         json.loads(json.dumps(plain, default=str), parse_float=number), sort_keys=True
     )
+
+
+def estimated_memory(run: Run) -> int:
+    """The bytes that a run takes at its peak, on the device and the host together."""
+    method, nodes = run.request.method, padded_nodes(run.source.whole.table.nodes)
+    common = _LIBRARIES_AND_PROGRAMS + _PER_CELL * nodes * run.source.rows + _PER_PAIR * nodes**2
+    if isinstance(method, Evolution):
+        return common + _COPIES_OF_POPULATION * method.most_graphs * nodes**2
+    return common + _PER_NODE * nodes

@@ -15,14 +15,14 @@ from jaxbn.data.limits import MOST_ROWS
 from jaxbn.data.options import TableOptions
 from jaxbn.data.schema import Edge
 from jaxbn.data.table import Table
-from jaxbn.datasets.networks import read_network, read_or_load
+from jaxbn.datasets.networks import resolve_graph, resolve_network
 from jaxbn.datasets.random_networks import random_network
 from jaxbn.errors import InputError, check_whole, unknown
 from jaxbn.graphs.dag import check_acyclic
 from jaxbn.graphs.graph import arcs_in
 from jaxbn.io.registry import without_compression
 from jaxbn.models.network import MOST_SAMPLE_CELLS, Network
-from jaxbn.sweeps.grids import combinations, label_for, speaking_of, spelt_as, values_of
+from jaxbn.sweeps.grids import combinations, errors_prefixed, label_for, values_of, with_known_keys
 
 ORDERS = ("shuffled", "causal")
 _RANDOM = ("nodes", "density", "max_parents", "seed")
@@ -33,16 +33,18 @@ _GRIDDED_OPTIONS = ("bins", "binning", "missing")
 
 @dataclass(frozen=True, eq=False)
 class Source:
+    """A network or a table, with the number of rows that each run draws from it."""
+
     name: str
     rows: int
-    whole: InputTable  # of a network, only the names and the states
+    whole: InputTable  # for a network, it has names and states but no rows
     truth: list[Edge] | None
     knowledge: Any
     network: Network | None = None
     order: str | None = None
 
-    def reading(self, seed: int) -> InputTable:
-        """It depends on the seed alone, so all methods see the same rows."""
+    def sample(self, seed: int) -> InputTable:
+        """The rows of a run. They depend on the seed alone, so all methods see the same ones."""
         if self.network is not None:
             frame = self.network.sample(self.rows, seed)
             ordered = frame[self.network.order] if self.order == "causal" else frame
@@ -60,14 +62,14 @@ class Source:
         facts = table.fingerprint(), self.rows, self.order, [*map(str, table.isolated)]
         arcs = None if self.truth is None else [list(map(str, arc)) for arc in self.truth]
         digest = hashlib.sha256(repr((*facts, arcs)).encode())
-        for chances in self.network.tables.values() if self.network else ():
+        for probabilities in self.network.tables.values() if self.network else ():
             # Machines may differ in the last bits of a random network's numbers.
-            digest.update(chances.astype("<f4").tobytes())
+            digest.update(probabilities.astype("<f4").tobytes())
         return digest.hexdigest()
 
 
 def sources_in(sweep: Mapping[str, Any], folder: Path) -> Iterator[Source]:
-    """Paths count from `folder`."""
+    """Paths are relative to `folder`."""
     if not sweep.keys() & {"networks", "data"}:
         raise InputError('it needs networks, such as networks = ["asia"], or data = ["table.csv"]')
     if "order" in sweep and "networks" not in sweep:
@@ -76,14 +78,14 @@ def sources_in(sweep: Mapping[str, Any], folder: Path) -> Iterator[Source]:
     for number, given in enumerate(
         values_of("networks", sweep["networks"]) if "networks" in sweep else (), 1
     ):
-        with speaking_of(f"network {number}"):
+        with errors_prefixed(f"network {number}"):
             entry = given if isinstance(given, Mapping) else {"network": given}
-            entry = spelt_as(entry, (*_SHARED, *_RANDOM, "network", "states", "order"))
+            entry = with_known_keys(entry, (*_SHARED, *_RANDOM, "network", "states", "order"))
             yield from _samples({"order": sweep.get("order", ORDERS[0])} | shared | entry, folder)
     for number, given in enumerate(values_of("data", sweep["data"]) if "data" in sweep else (), 1):
-        with speaking_of(f"table {number}"):
+        with errors_prefixed(f"table {number}"):
             entry = given if isinstance(given, Mapping) else {"file": given}
-            entry = spelt_as(entry, (*_SHARED, *_TABLE_OPTIONS, "file", "truth"))
+            entry = with_known_keys(entry, (*_SHARED, *_TABLE_OPTIONS, "file", "truth"))
             yield from _tables(shared | entry, f"table {number}", folder)
 
 
@@ -120,7 +122,7 @@ def _networks(entry: dict[str, Any], folder: Path) -> Iterator[tuple[str, Networ
     elif isinstance(given := entry["network"], Network):
         yield str(entry.get("name", given.name)), given
     elif isinstance(given, str | os.PathLike):
-        yield str(entry.get("name", _stem(given))), read_network(given, folder)
+        yield str(entry.get("name", _stem(given))), resolve_network(given, folder)
     else:
         raise InputError(f"a network is a name or a path, not {given!r}")
 
@@ -146,8 +148,8 @@ def _tables(entry: dict[str, Any], unnamed: str, folder: Path) -> Iterator[Sourc
 def _truth(given: Any, table: Table, folder: Path) -> list[Edge] | None:
     if given is None:
         return None
-    with speaking_of("its truth"):
-        graph = read_or_load(given, folder) if isinstance(given, str | os.PathLike) else given
+    with errors_prefixed("its truth"):
+        graph = resolve_graph(given, folder) if isinstance(given, str | os.PathLike) else given
         arcs = table.edges(table.adjacency(arcs_in(graph)))
         check_acyclic(arcs, "the arcs")
     return arcs

@@ -15,11 +15,10 @@ from jaxbn._runtime.signals import deferred_interrupt, deferred_termination
 from jaxbn.data.inspection import shown
 from jaxbn.errors import InputError, check_whole, warn
 from jaxbn.sweeps.cluster import DaskWorkers
-from jaxbn.sweeps.dispatch import Dispatch, Workers
+from jaxbn.sweeps.dispatch import Dispatcher, Workers
 from jaxbn.sweeps.folder import Folder
 from jaxbn.sweeps.local import LocalWorkers
-from jaxbn.sweeps.memory import bytes_for
-from jaxbn.sweeps.plan import Description, Run, plan_for
+from jaxbn.sweeps.plan import Description, Run, estimated_memory, plan_for
 
 _STATUSES = {
     "ran": "ran now",
@@ -123,7 +122,7 @@ def sweep(
             )
     rows = [
         (run.source.name, run.source.rows, run.variant.label, run.request.seed,
-         *statuses[run.key], bytes_for(run), run.key)
+         *statuses[run.key], estimated_memory(run), run.key)
         for run in runs
     ]  # fmt: skip
     columns = ["data", "rows", "variant", "seed", "status", "cause", "memory_bytes", "key"]
@@ -139,7 +138,7 @@ def _work(
 ) -> None:
     stop, bar = threading.Event(), progress_bar(progress, total=len(runs), unit="run")
     with deferred_termination(stop), deferred_interrupt(stop), bar:
-        for run, failure in Dispatch(runs, folder, workers, stop):
+        for run, failure in Dispatcher(runs, folder, workers, stop):
             statuses[run.key] = ("failed", failure.cause) if failure else ("ran", "")
             bar.set_postfix_str(shown(f"{run.source.name}, {run.variant.label}"), refresh=False)
             bar.update()

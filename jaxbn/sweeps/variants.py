@@ -1,4 +1,4 @@
-"""The methods of a sweep, each with one choice of its settings."""
+"""The variants that a sweep compares: each method with each choice of its settings."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -10,12 +10,14 @@ from jaxbn.scores.registry import SCORES, resolve_score
 from jaxbn.search.overrides import with_values
 from jaxbn.search.registry import METHODS, is_plain, resolve_method, settings_of
 from jaxbn.search.request import Request
-from jaxbn.sweeps.grids import combinations, label_for, speaking_of, spelt_as, values_of
+from jaxbn.sweeps.grids import combinations, errors_prefixed, label_for, values_of, with_known_keys
 
 RUN_OPTIONS = ("score", "time_limit", "max_parents", "knows_order")
 
 
 class Variant(NamedTuple):
+    """A method with one choice of its settings."""
+
     label: str
     family: str  # the name that it shares with the rest of its grid
     varied: dict[str, Any]  # as plain data
@@ -23,7 +25,7 @@ class Variant(NamedTuple):
     knows_order: bool
 
 
-class _Scoring(NamedTuple):
+class _LabelledScore(NamedTuple):
     label: str
     score: Score | None
 
@@ -40,24 +42,24 @@ def variants_in(sweep: Mapping[str, Any]) -> Iterator[Variant]:
         raise InputError('it needs methods, such as methods = ["memetic"]')
     listed = values_of("methods", sweep["methods"]) if "methods" in sweep else []
     shared = {name: sweep[name] for name in RUN_OPTIONS if name in sweep}
-    shared |= spelt_as(sweep.get("settings", {}), RUN_OPTIONS, strict=False)
+    shared |= with_known_keys(sweep.get("settings", {}), RUN_OPTIONS, strict=False)
     for given in [*listed, *(name for name in described if name not in listed)]:
         is_text = isinstance(given, str)
         if is_text and given not in described and given.lower() not in METHODS:
             raise unknown("method", given, [*METHODS, *described])
         name = given if is_text else resolve_method(given).name
-        with speaking_of(f"the method {name!r}"):
+        with errors_prefixed(f"the method {name!r}"):
             own = described.get(given, {}) if is_text else {}
             own = own if isinstance(own, Mapping) else {"method": own}
-            own = spelt_as(own, ("method", *RUN_OPTIONS), strict=False)
+            own = with_known_keys(own, ("method", *RUN_OPTIONS), strict=False)
             if is_text and "method" not in own and given.lower() not in METHODS:
                 raise InputError('a variant needs its method, such as method = "memetic"')
             yield from _grid(name, {"method": given} | _dotted(shared) | _dotted(own))
 
 
 def _grid(name: str, entries: dict[str, Any]) -> Iterator[Variant]:
-    scorings = values_of("score", entries.get("score"))
-    entries["score"] = [one for given in scorings for one in _scorings(given)]
+    scores = values_of("score", entries.get("score"))
+    entries["score"] = [one for given in scores for one in _labelled_scores(given)]
     for choice, varied in combinations(entries):
         method, score = resolve_method(choice.pop("method")), choice.pop("score").score
         limit, cap = (
@@ -76,20 +78,20 @@ def _grid(name: str, entries: dict[str, Any]) -> Iterator[Variant]:
         yield Variant(label_for(name, varied), name, varied, request, knows_order)
 
 
-def _scorings(given: Any) -> Iterator[_Scoring]:
+def _labelled_scores(given: Any) -> Iterator[_LabelledScore]:
     if _or_none(given) is None:
-        yield _Scoring("default", None)
+        yield _LabelledScore("default", None)
     elif not isinstance(given, Mapping):
         score = resolve_score(given)
         changed = {} if isinstance(given, str) else settings_of(score)
-        yield _Scoring(label_for(score.name, changed), score)
+        yield _LabelledScore(label_for(score.name, changed), score)
     elif not isinstance(given.get("name"), str):
         raise InputError('a score needs its name, as in {name = "bdeu", ess = 10}')
     else:
         settings = {setting: value for setting, value in given.items() if setting != "name"}
         for choice, _ in combinations(settings):
             score = named("score", given["name"], SCORES, **choice)
-            yield _Scoring(label_for(score.name, choice), score)
+            yield _LabelledScore(label_for(score.name, choice), score)
 
 
 def _dotted(entries: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

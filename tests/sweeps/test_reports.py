@@ -36,7 +36,7 @@ def folder_of(path, runs, name="sweep"):
         record = json.loads(SAMPLE) | labels.get("changes", {})
         record["run"] |= labels
         record["run"]["comparison"]["f1_cpdag"] = labels["f1"]
-        folder.keep(labels["key"], json.dumps(record, indent=0).encode())
+        folder.store(labels["key"], json.dumps(record, indent=0).encode())
     return path
 
 

@@ -130,12 +130,12 @@ def test_a_seed_fixes_the_rows():
     asia, path = jaxbn.load_network("asia"), INPUTS / "base.csv"
     sweep = SMALL | {"data": [path], "rows": 50, "order": ["shuffled", "causal"], "seeds": 1}
     shuffled, causal, part = (run.source for run in plan_for(sweep).runs)
-    table, ordered = shuffled.reading(4).table, causal.reading(4).table
+    table, ordered = shuffled.sample(4).table, causal.sample(4).table
     assert table.names == list(asia.sample(50, 4)) != ordered.names
     assert all(ordered.names.index(u) < ordered.names.index(v) for u, v in asia.edges)
     assert dict(zip(table.names, cells(table), strict=True)) == asia.sample(50, 4).to_dict("list")
     assert sorted(cells(table)) == sorted(cells(ordered))
-    one, again, other = (part.reading(seed).table for seed in (0, 0, 1))
+    one, again, other = (part.sample(seed).table for seed in (0, 0, 1))
     assert one.rows == 50
     assert one.fingerprint() == again.fingerprint() != other.fingerprint()
 
@@ -227,7 +227,7 @@ def test_each_visible_gpu_gets_a_worker(visible, device, expected, monkeypatch):
     if visible:
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     assert [own["CUDA_VISIBLE_DEVICES"] for own in local._placement(device)[1]] == expected
-    assert local.LocalWorkers(device, None, 2).room == 2 * len(expected)
+    assert local.LocalWorkers(device, None, 2).capacity == 2 * len(expected)
 
 
 @pytest.mark.parametrize("path", PAPERS, ids=lambda path: path.stem)

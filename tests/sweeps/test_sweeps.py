@@ -22,9 +22,8 @@ from builders import COMMAND, INPUTS, POP, STORED, course_of, ignore_notices, wa
 from jaxbn import api
 from jaxbn.cli.main import main
 from jaxbn.sweeps import sweep as sweeping
-from jaxbn.sweeps.local import Endings
 from jaxbn.sweeps.plan import plan_for
-from jaxbn.sweeps.task import Task, perform
+from jaxbn.sweeps.worker import OutcomeQueue, Task, perform
 
 pytestmark = ignore_notices
 
@@ -49,13 +48,13 @@ def in_this_process(monkeypatch):
     """For tests of the folder, which need not wait for a worker to start."""
 
     class Here:
-        device, room = None, 1
+        device, capacity = None, 1
 
         def __init__(self, *_):
-            self.endings = Endings()
+            self.outcomes = OutcomeQueue()
 
         def start(self, source, task):
-            self.endings.put((task.labels["key"], perform(source, task)))
+            self.outcomes.put((task.labels["key"], perform(source, task)))
 
         def stop(self):
             return True
@@ -134,7 +133,7 @@ def test_a_failure_is_recorded_and_tried_again(command, out, in_this_process, mo
 
 
 def test_a_run_that_is_out_of_memory_is_tried_in_smaller_chunks(monkeypatch):
-    def cramped(request, rules, reading, device, *_):
+    def cramped(request, rules, sample, device, *_):
         rooms.append(device.scratch_bytes)
         raise MemoryError
 
@@ -172,12 +171,12 @@ def test_a_full_disk_stops_the_sweep_and_loses_nothing(
 def test_runs_that_have_ended_are_stored_when_the_workers_are_lost(
     out, in_this_process, monkeypatch
 ):
-    def room(workers):
-        if not workers.endings.empty():
+    def capacity(workers):
+        if not workers.outcomes.empty():
             raise OSError("the scheduler went away")
         return 3
 
-    monkeypatch.setattr(sweeping.LocalWorkers, "room", property(room))
+    monkeypatch.setattr(sweeping.LocalWorkers, "capacity", property(capacity))
     monkeypatch.setattr(sweeping.LocalWorkers, "stop", lambda _: False)
     with pytest.raises(OSError, match="went away"):
         jaxbn.sweep(SMALL, out)

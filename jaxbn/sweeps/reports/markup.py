@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from jaxbn.data.inspection import shown
-from jaxbn.sweeps.reports.tables import Cell, Display
+from jaxbn.sweeps.reports.tables import Cell, TextTable
 
 _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -40,7 +40,7 @@ img {{ display: block; max-width: 100%; margin: 16px 0; }}
 class Document(NamedTuple):
     title: str
     notes: list[str]
-    tables: list[Display]
+    tables: list[TextTable]
 
 
 def as_markdown(document: Document) -> str:
@@ -91,7 +91,7 @@ def as_html(document: Document, pictures: list[str]) -> str:
     return _PAGE.format(title=html.escape(document.title), body="\n".join(parts))
 
 
-def _texts(table: Display, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+def _texts(table: TextTable, escape: Callable[[str], str], bold: str) -> list[list[str]]:
     rows = [list(map(Cell, table.header)), *table.rows]
     return [
         [(bold if is_bold else "{}").format(escape(text)) for text, is_bold in row] for row in rows

@@ -19,8 +19,13 @@ from jaxbn.plots.figures import rendered
 from jaxbn.sweeps.folder import Folder
 from jaxbn.sweeps.reports import markup, tables
 from jaxbn.sweeps.reports.convergence import convergence_figures
-from jaxbn.sweeps.reports.gathering import Gathered, cautions_about, gather
-from jaxbn.sweeps.reports.measures import MEASURES, USUAL
+from jaxbn.sweeps.reports.runs import (
+    DEFAULT_MEASURES,
+    MEASURES,
+    SweepRuns,
+    comparability_warnings,
+    read_runs,
+)
 from jaxbn.sweeps.reports.significance import paired_tests
 
 PICTURES = [ending.removeprefix(".") for ending in saving.PICTURES]
@@ -30,7 +35,7 @@ PICTURES = [ending.removeprefix(".") for ending in saving.PICTURES]
 class SweepReport:
     runs: pd.DataFrame  # a row for each run, finished or not
     tests: pd.DataFrame
-    _found: Gathered
+    _found: SweepRuns
     _documents: dict[str, markup.Document]  # by sweep
 
     @property
@@ -105,10 +110,10 @@ def report(
         measures: the figures to tabulate and test, such as "f1_cpdag", "hamming" or "bic".
         baseline: the method that the others are tested against. None is a sweep's first.
     """
-    wanted = list(USUAL) if measures is None else as_list("measures", measures)
+    wanted = list(DEFAULT_MEASURES) if measures is None else as_list("measures", measures)
     if unknown_names := [name for name in wanted if name not in MEASURES]:
         raise unknown("measure", unknown_names[0], MEASURES)
-    found = gather(Folder(folder))
+    found = read_runs(Folder(folder))
     if baseline is not None and baseline not in set(found.runs.variant):
         raise unknown("baseline", baseline, list(found.runs.variant.unique()))
     lacking = [name for name in wanted if name not in found.runs]
@@ -125,14 +130,14 @@ def report(
 
 
 def _document(
-    name: str, runs: pd.DataFrame, measures: list[str], tests: pd.DataFrame, found: Gathered
+    name: str, runs: pd.DataFrame, measures: list[str], tests: pd.DataFrame, found: SweepRuns
 ) -> markup.Document:
     counts = runs.status.value_counts()
     notes = [f"{counts.get('done', 0):,} of {len(runs):,} runs are finished."]
     if "failed" in counts:
         causes = runs.cause.value_counts()
         notes += [f"{count:,} failed: {cause}" for cause, count in causes.head(8).items()]
-    for caution in cautions_about(runs):
+    for caution in comparability_warnings(runs):
         warn(caution)
         notes.append(f"Caution: {caution}.")
     if len(found.earlier):

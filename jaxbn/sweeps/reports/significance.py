@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float64
 
-from jaxbn.sweeps.reports.measures import MEASURES
+from jaxbn.sweeps.reports.runs import MEASURES
 
 ALL_TABLES = "all tables"
 COLUMNS = [
@@ -31,19 +31,21 @@ def paired_tests(runs: pd.DataFrame, measures: Iterable[str], baseline: str) -> 
         parts += [((ALL_TABLES, None), tables.mean().round(12))] * (len(parts) > 1)
         for (data, size), own in parts:
             found = {name: own[name].dropna().to_numpy() for name in others if own[name].count()}
-            chances = [_p_value(gap) for gap in found.values()]
-            for (name, gap), p, held in zip(found.items(), chances, holm(chances), strict=True):
+            p_values = [_p_value(gap) for gap in found.values()]
+            for (name, gap), p, corrected in zip(
+                found.items(), p_values, holm(p_values), strict=True
+            ):
                 gain = MEASURES[measure].sign * gap
                 counts = (gain > 0).sum(), (gain == 0).sum(), (gain < 0).sum()
                 names = runs.sweep.iloc[0], measure, data, size, name, baseline
-                rows.append((*names, len(gap), gap.mean(), *counts, p, held))
+                rows.append((*names, len(gap), gap.mean(), *counts, p, corrected))
     return pd.DataFrame(rows, columns=COLUMNS).astype({"rows": "Int64"})
 
 
-def holm(chances: list[float]) -> Float64[np.ndarray, "test"]:
+def holm(p_values: list[float]) -> Float64[np.ndarray, "test"]:
     """The p-values, raised so that the chance of any false finding stays at the level."""
-    order = np.argsort(chances)
-    raised = np.maximum.accumulate(np.take(chances, order) * np.arange(len(order), 0, -1))
+    order = np.argsort(p_values)
+    raised = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
     return raised.clip(max=1)[order.argsort()]
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from jaxbn.sweeps.reports.measures import MEASURES, Measure
+from jaxbn.sweeps.reports.runs import MEASURES, Measure
 from jaxbn.sweeps.reports.significance import ALL_TABLES
 
 LEVEL = 0.05
@@ -22,13 +22,13 @@ class Cell(NamedTuple):
     is_bold: bool = False
 
 
-class Display(NamedTuple):
+class TextTable(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[Cell]]
 
 
-def means_table(runs: pd.DataFrame, measure: str, tests: pd.DataFrame) -> Display:
+def means_table(runs: pd.DataFrame, measure: str, tests: pd.DataFrame) -> TextTable:
     """Tables down and methods across."""
     variants, shown = list(runs.variant.unique()), MEASURES[measure]
     differ = tests[(tests.measure == measure) & (tests.p_holm < LEVEL)]
@@ -52,10 +52,12 @@ def means_table(runs: pd.DataFrame, measure: str, tests: pd.DataFrame) -> Displa
         ]
         label = Cell(f"mean of {len(whole)} tables")
         rows.append([label, Cell(""), *_with_best(texts, whole.mean(), shown)])
-    return Display(shown.title, ["data", "rows", *variants], rows)
+    return TextTable(shown.title, ["data", "rows", *variants], rows)
 
 
-def grid_tables(runs: pd.DataFrame, measure: str, grids: dict[str, list[str]]) -> Iterator[Display]:
+def grid_tables(
+    runs: pd.DataFrame, measure: str, grids: dict[str, list[str]]
+) -> Iterator[TextTable]:
     """For each method that varies two settings, one against the other."""
     for family, columns in grids.items():
         if len(columns) == 2:
@@ -78,10 +80,10 @@ def grid_tables(runs: pd.DataFrame, measure: str, grids: dict[str, list[str]]) -
                     for value, row in means.iterrows()
                 ]
                 header = [down, *(f"{across}={_setting(value)}" for value in means.columns)]
-                yield Display(f"{shown.title}: {family}, over all tables", header, rows)
+                yield TextTable(f"{shown.title}: {family}, over all tables", header, rows)
 
 
-def tests_table(tests: pd.DataFrame) -> Display:
+def tests_table(tests: pd.DataFrame) -> TextTable:
     """Over all tables, or on the only one."""
     pooled = tests[tests.data == ALL_TABLES]
     unit, shown = ("tables", pooled) if len(pooled) else ("seeds", tests)
@@ -108,7 +110,7 @@ def tests_table(tests: pd.DataFrame) -> Display:
         texts += [test["better"], test["tied"], test["worse"], f"{test['p']:.2g}"]
         last = Cell(f"{test['p_holm']:.2g}", test["p_holm"] < LEVEL)
         rows.append([*(Cell(str(text)) for text in texts), last])
-    return Display(f"Paired tests against {tests.baseline.iloc[0]}", header, rows)
+    return TextTable(f"Paired tests against {tests.baseline.iloc[0]}", header, rows)
 
 
 def _summary(runs: pd.DataFrame, measure: str) -> str:

@@ -1,4 +1,4 @@
-"""A sweep's folder as one tidy table, with a curve for each finished run."""
+"""A sweep's folder as a table with a row for each run, and the measures in that table."""
 
 from collections import Counter
 from contextlib import suppress
@@ -9,20 +9,20 @@ import numpy as np
 import pandas as pd
 
 from jaxbn.errors import InputError, warn
-from jaxbn.sweeps.folder import Damaged, Folder, read_entry
+from jaxbn.sweeps.folder import DamagedFile, Folder, read_entry
 
 TABLE = ["sweep", "data", "rows"]  # the columns that name what a run learned from
 _LABELS = ("data", "rows", "variant", "family", "seed", "key")
 
 
-class Gathered(NamedTuple):
+class SweepRuns(NamedTuple):
     runs: pd.DataFrame  # those that the sweeps now list, finished or not
     earlier: pd.DataFrame  # finished ones that no sweep lists any more
     curves: dict[str, pd.DataFrame]  # by key: the generations at which the best score rose
     grids: dict[tuple[str, str], list[str]]  # by sweep and family: the columns of what it varies
 
 
-def gather(folder: Folder) -> Gathered:
+def read_runs(folder: Folder) -> SweepRuns:
     if not folder.runs.is_dir():
         raise InputError(f"{folder.path} is not a sweep's folder: it has no `runs` in it")
     finished, curves, own_labels = {}, {}, {}
@@ -32,7 +32,7 @@ def gather(folder: Folder) -> Gathered:
             key = record["run"]["key"]
             finished[key], curves[key] = _figures(record), _curve(record)
             own_labels[key] = {name: record["run"][name] for name in (*_LABELS, "varied")}
-        except (Damaged, LookupError):
+        except (DamagedFile, LookupError):
             warn(f"{path} is damaged, or is no run, and is left out; delete it to run it again")
     plans = {path.stem: read_entry(path)["runs"] for path in _files_in(folder.plans)}
     plans = plans or {"sweep": list(own_labels.values())}
@@ -43,10 +43,10 @@ def gather(folder: Folder) -> Gathered:
 
     def row(sweep: str, labels: dict[str, Any]) -> dict[str, Any]:
         key, varied = labels["key"], labels["varied"]
-        ending = {"status": "failed", "cause": causes[key]} if key in causes else {}
+        outcome = {"status": "failed", "cause": causes[key]} if key in causes else {}
         named = {"sweep": sweep} | {name: labels[name] for name in _LABELS}
         grid = {_column(setting): value for setting, value in varied.items()}
-        return named | grid | finished.get(key, ending or {"status": "waiting"})
+        return named | grid | finished.get(key, outcome or {"status": "waiting"})
 
     listed = [(sweep, labels) for sweep, runs in plans.items() for labels in runs]
     if not listed:
@@ -54,10 +54,10 @@ def gather(folder: Folder) -> Gathered:
     keys = {labels["key"] for _, labels in listed}
     grids = {(sweep, own["family"]): list(map(_column, own["varied"])) for sweep, own in listed}
     earlier = [row("", labels) for key, labels in own_labels.items() if key not in keys]
-    return Gathered(_frame([row(*one) for one in listed]), _frame(earlier), curves, grids)
+    return SweepRuns(_frame([row(*one) for one in listed]), _frame(earlier), curves, grids)
 
 
-def cautions_about(runs: pd.DataFrame) -> list[str]:
+def comparability_warnings(runs: pd.DataFrame) -> list[str]:
     """What makes the runs of one sweep less than comparable."""
     done, cautions = runs[runs.status == "done"], []
     for column, what in (
@@ -125,3 +125,31 @@ def _curve(record: dict[str, Any]) -> pd.DataFrame:
     is_kept = np.diff(values[-1], prepend=np.nan) != 0
     is_kept[-1] = True
     return pd.DataFrame(values[:, is_kept].T, columns=columns)
+
+
+class Measure(NamedTuple):
+    title: str
+    sign: int  # 1 if higher is better, -1 if lower is, and 0 if neither
+    form: str
+
+
+MEASURES = {
+    "f1_cpdag": Measure("F1 of the equivalence class", 1, ".3f"),
+    "f1_lenient": Measure("Lenient F1", 1, ".3f"),
+    "f1_directed": Measure("Directed F1", 1, ".3f"),
+    "f1_skeleton": Measure("F1 of the skeleton", 1, ".3f"),
+    "hamming": Measure("Hamming distance, with a reversed arc as half", -1, ".2f"),
+    "shd": Measure("Structural Hamming distance", -1, ".2f"),
+    "shd_cpdag": Measure("Hamming distance between equivalence classes", -1, ".2f"),
+    "correct": Measure("Correct arcs", 1, ".1f"),
+    "extra": Measure("Extra arcs", -1, ".1f"),
+    "missing": Measure("Missing arcs", -1, ".1f"),
+    "reversed": Measure("Reversed arcs", -1, ".1f"),
+    "bic": Measure("BIC", 1, ".1f"),
+    "score": Measure("The score that each run maximised", 0, ".1f"),
+    "arcs": Measure("Arcs", 0, ".1f"),
+    "seconds": Measure("Seconds, without compiling", -1, ".2f"),
+    "evaluations": Measure("Graphs scored", 0, ".0f"),
+    "generations": Measure("Generations", 0, ".0f"),
+}
+DEFAULT_MEASURES = ("f1_cpdag", "f1_lenient", "hamming", "shd", "shd_cpdag", "bic", "seconds")
