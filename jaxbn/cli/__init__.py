@@ -1,3 +1,4 @@
-"""The `jaxbn` command."""
+"""The `jaxbn` command: `main`, one module for each subcommand, and their shared `options`."""
 
-GRAPH_HELP = "a saved result, any other file of a graph, or the name of a bundled network"
+# The exit statuses, beside 0 for success.
+FAILED, MISTAKE, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141

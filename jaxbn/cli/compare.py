@@ -5,7 +5,9 @@ import dataclasses
 import json
 from pathlib import Path
 
-from jaxbn.cli import GRAPH_HELP
+from jaxbn.cli.options import (
+    GRAPH_HELP,
+)
 from jaxbn.errors import InputError, listed
 
 _LABELS = {

@@ -3,7 +3,9 @@
 import argparse
 from pathlib import Path
 
-from jaxbn.cli import GRAPH_HELP
+from jaxbn.cli.options import (
+    GRAPH_HELP,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

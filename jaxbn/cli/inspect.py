@@ -2,14 +2,17 @@
 
 import argparse
 
-from jaxbn.cli import table_options
+from jaxbn.cli.options import (
+    add_table_arguments,
+    table_options,
+)
 from jaxbn.errors import listed
 
 _LABELS_SHOWN = 6
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    table_options.add_arguments(parser)
+    add_table_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -17,7 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
     from jaxbn.data.inspection import about, describe, shown, size_in_words, width_of
     from jaxbn.data.options import TableOptions
 
-    table = encode(arguments.data, TableOptions.of(**table_options.given(arguments)))
+    table = encode(arguments.data, TableOptions.of(**table_options(arguments)))
     facts = describe(table).reset_index()
     if table.masks is None:
         del facts["set_by_hand"]

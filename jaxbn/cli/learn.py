@@ -6,8 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from jaxbn._runtime.process import expect_a_short_run, importing
-from jaxbn.cli import machine, score_options, table_options
-from jaxbn.cli.statuses import INTERRUPTED
+from jaxbn.cli import INTERRUPTED
+from jaxbn.cli.options import (
+    add_device_argument,
+    add_progress_argument,
+    add_score_arguments,
+    add_table_arguments,
+    chosen_score,
+    configure_jax,
+    parse_number,
+    table_options,
+)
 from jaxbn.errors import InputError, named
 
 _FEW_CELLS = 2**20
@@ -42,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="save the search here now and then, and on SIGTERM; "
         "the same command resumes it")  # fmt: skip
     add("--checkpoint-every", type=float, metavar="SECONDS", help="between saves (default 60)")
-    score_options.add_arguments(parser, "bdm for memetic, else bic")
+    add_score_arguments(parser, "bdm for memetic, else bic")
     add = parser.add_argument_group("confidence").add_argument
     add("--bootstrap", type=int, metavar="B",
         help="estimate each arc's strength from B replicates, such as 200")  # fmt: skip
@@ -66,14 +75,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="repeat it for each tier: no arc leads back to an earlier one")  # fmt: skip
     add("--start", type=Path, metavar="FILE", help="a saved result or graph to improve on")
     add("--knowledge", type=Path, metavar="FILE", help="any of these, in a TOML file")
-    table_options.add_arguments(parser)
-    machine.add_arguments(parser)
-    parser.add_argument("--progress", action=argparse.BooleanOptionalAction,
-        help="show a progress bar (default: on a terminal)")  # fmt: skip
+    add_table_arguments(parser)
+    add_device_argument(parser)
+    add_progress_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    machine.configure_jax(arguments.device)
+    configure_jax(arguments.device)
     if _is_short(arguments):
         expect_a_short_run()
     with importing():
@@ -90,14 +98,14 @@ def run(arguments: argparse.Namespace) -> int:
         "method", given.get("method", DEFAULT_METHOD), METHODS, **among(_METHOD_SETTINGS)
     )
     method = with_settings(method, arguments.set)
-    score = score_options.given(arguments, method.default_score)
-    options = among(_LEARN_OPTIONS) | table_options.given(arguments)
-    caps = {name: table_options.number(cap, "--parent-cap") for name, cap in arguments.parent_cap}
+    score = chosen_score(arguments, method.default_score)
+    options = among(_LEARN_OPTIONS) | table_options(arguments)
+    caps = {name: parse_number(cap, "--parent-cap") for name, cap in arguments.parent_cap}
     if settings := among(_BOOTSTRAP_SETTINGS):
         if not arguments.bootstrap:
             raise InputError(f"--{next(iter(settings))} needs --bootstrap")
         if arguments.threshold and not arguments.threshold.isalpha():
-            settings["threshold"] = table_options.number(settings["threshold"], "--threshold")
+            settings["threshold"] = parse_number(settings["threshold"], "--threshold")
         options["bootstrap"] = settings | {"replicates": arguments.bootstrap}
     if "checkpoint_every" in given and not arguments.checkpoint:
         raise InputError("--checkpoint-every needs --checkpoint")

@@ -15,8 +15,21 @@ from typing import NoReturn
 
 from jaxbn._runtime.process import healing_the_cache, own_this_process
 from jaxbn._runtime.version import __version__
-from jaxbn.cli import compare, export, inspect, learn, methods, report, sample, score, sweep
-from jaxbn.cli.statuses import BROKEN_PIPE, FAILED, INTERRUPTED, MISTAKE
+from jaxbn.cli import (
+    BROKEN_PIPE,
+    FAILED,
+    INTERRUPTED,
+    MISTAKE,
+    compare,
+    export,
+    inspect,
+    learn,
+    methods,
+    report,
+    sample,
+    score,
+    sweep,
+)
 from jaxbn.errors import InputError, JaxbnWarning
 
 

@@ -3,25 +3,33 @@
 import argparse
 
 from jaxbn._runtime.process import importing
-from jaxbn.cli import GRAPH_HELP, machine, score_options, table_options
+from jaxbn.cli.options import (
+    GRAPH_HELP,
+    add_device_argument,
+    add_score_arguments,
+    add_table_arguments,
+    chosen_score,
+    configure_jax,
+    table_options,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    table_options.add_arguments(parser)
+    add_table_arguments(parser)
     parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="for missing cells")
-    score_options.add_arguments(parser, "bic")
-    machine.add_arguments(parser)
+    add_score_arguments(parser, "bic")
+    add_device_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    machine.configure_jax(arguments.device)
+    configure_jax(arguments.device)
     with importing():
         from jaxbn.api import score
         from jaxbn.datasets.networks import resolve_result_or_graph
 
-    graph, kind = resolve_result_or_graph(arguments.graph), score_options.given(arguments, "bic")
-    options = table_options.given(arguments)
+    graph, kind = resolve_result_or_graph(arguments.graph), chosen_score(arguments, "bic")
+    options = table_options(arguments)
     print(
         score(arguments.data, graph, kind, seed=arguments.seed, device=arguments.device, **options)
     )

@@ -4,8 +4,11 @@ import argparse
 from pathlib import Path
 
 from jaxbn._runtime.process import importing
-from jaxbn.cli import machine
-from jaxbn.cli.statuses import FAILED, INTERRUPTED
+from jaxbn.cli import FAILED, INTERRUPTED
+from jaxbn.cli.options import (
+    add_progress_argument,
+    configure_jax,
+)
 
 _OPTIONS = ("dry_run", "shard", "scheduler", "device", "workers", "together", "progress")
 
@@ -26,12 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "(default: a worker for each GPU)")  # fmt: skip
     add("--workers", type=int, metavar="N", help="processes here (default: one a GPU, or else one)")
     add("--together", type=int, metavar="N", help="runs side by side in each of them (default 1)")
-    add("--progress", action=argparse.BooleanOptionalAction,
-        help="show a progress bar (default: on a terminal)")  # fmt: skip
+    add_progress_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    machine.configure_jax(arguments.device)
+    configure_jax(arguments.device)
     with importing():
         from jaxbn.sweeps.sweep import sweep
 

@@ -1,18 +1,25 @@
-"""The table, and the options on how to read it, for every command that takes one."""
+"""The options that several commands share: the table, the score, the device and progress."""
 
 import argparse
+import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from jaxbn.errors import InputError
+from jaxbn.errors import InputError, named
 
-_AS_THEY_ARE = (
+if TYPE_CHECKING:
+    from jaxbn.scores import Score
+
+GRAPH_HELP = "a saved result, a graph or network file, or the name of a bundled network"
+
+_PLAIN_TABLE_OPTIONS = (
     "columns", "drop", "binning", "missing", "na_values", "keep_values", "weights", "weight_kind",
     "interventions", "encoding", "separator", "decimal", "day_first", "header_row", "sheet",
 )  # fmt: skip
+_SCORE_SETTINGS = ("sparsity", "penalty_weight", "gamma", "ess")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA",
         help="CSV or TSV (maybe compressed), Parquet, Excel, ARFF, Stata or SPSS; "
         "- for standard input")  # fmt: skip
@@ -51,8 +58,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="whether 01/02/2021 is in February, where no other date tells")  # fmt: skip
 
 
-def given(arguments: argparse.Namespace) -> dict[str, Any]:
-    """As `learn` takes them."""
+def table_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The table options, as `jaxbn.learn` takes them."""
     from jaxbn.data.labels import as_values
     from jaxbn.data.options import OTHER_COLUMNS
     from jaxbn.io.result_file import read_cut_points
@@ -60,21 +67,60 @@ def given(arguments: argparse.Namespace) -> dict[str, Any]:
     bins: dict[Any, Any] = {}
     if arguments.cuts_from:
         bins = {OTHER_COLUMNS: 0} | read_cut_points(arguments.cuts_from)
-    for wish in arguments.bins:
-        name, _, count = wish.rpartition("=")
-        bins[name or OTHER_COLUMNS] = number(count, "--bins")
+    for option in arguments.bins:
+        name, _, count = option.rpartition("=")
+        bins[name or OTHER_COLUMNS] = parse_number(count, "--bins")
     for name, *points in arguments.cuts:
         if not points:
             raise InputError("--cuts takes a column and its cut points, such as --cuts age 18 65")
         bins[name] = points
-    return {name: getattr(arguments, name) for name in _AS_THEY_ARE} | {
+    return {name: getattr(arguments, name) for name in _PLAIN_TABLE_OPTIONS} | {
         "states": {name: as_values(states) for name, *states in arguments.states} or None,
         "bins": bins if bins.keys() - {OTHER_COLUMNS} else bins.get(OTHER_COLUMNS),
     }
 
 
-def number(text: str, flag: str) -> Any:
+def parse_number(text: str, flag: str) -> Any:
     try:
         return int(text) if text.isdecimal() else float(text)
     except ValueError:
         raise InputError(f"{flag} takes a number, not {text!r}") from None
+
+
+def add_score_arguments(parser: argparse.ArgumentParser, default: str) -> None:
+    add = parser.add_argument_group("score").add_argument
+    add("--score", metavar="S", help="bdm, bic, aic, ebic, loglik, bdeu, bds, k2, qnml or fnml "
+        f"(default: {default})")  # fmt: skip
+    add("--sparsity", type=float, metavar="W",
+        help="the weight of a prior against many parents (default 1 for bdm, else 0)")  # fmt: skip
+    add("--penalty-weight", type=float, metavar="W", help="for bic and ebic (default 1)")
+    add("--gamma", type=float, metavar="G", help="for ebic (default 0.5)")
+    add("--ess", type=float, metavar="ROWS", help="the prior's size for bdeu and bds (default 1)")
+
+
+def chosen_score(arguments: argparse.Namespace, default: str) -> "Score":
+    from jaxbn.scores.registry import SCORES
+
+    settings = {
+        name: own for name in _SCORE_SETTINGS if (own := getattr(arguments, name)) is not None
+    }
+    return named("score", arguments.score or default, SCORES, **settings)
+
+
+def add_device_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--device",
+        metavar="D",
+        help="cpu, gpu, gpu:N, or several for one run: gpu:0,1 or gpu:all (default: a GPU if any)",
+    )
+
+
+def add_progress_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--progress", action=argparse.BooleanOptionalAction,
+        help="show or hide the progress bar (default: shown on a terminal)")  # fmt: skip
+
+
+def configure_jax(device: str | None) -> None:
+    """Call this before JAX is imported, so that a run on the CPU starts no GPU."""
+    if device == "cpu":
+        os.environ["JAX_PLATFORMS"] = "cpu"

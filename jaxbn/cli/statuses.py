@@ -1,3 +1,0 @@
-"""What a command's exit status means."""
-
-FAILED, MISTAKE, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
