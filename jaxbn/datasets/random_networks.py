@@ -18,9 +18,34 @@ def random_network(
     max_parents: int = 5,
     seed: int = 0,
 ) -> Network:
-    """A DAG of `density` arcs a node, with each row of its tables from a Dirichlet distribution.
+    """Generate a random network, to test a method at any size.
 
-    Each node draws its number of states from `states`. The names say nothing of the order.
+    Each row of its probability tables is drawn from a Dirichlet distribution with parameter 0.5.
+    The nodes are called "v0", "v1" and so on, and their numbers do not give away the directions
+    of the arcs.
+
+    Args:
+        nodes: The number of nodes, from 2 to 5000.
+        density: The number of arcs per node. The graph has `round(density * nodes)` arcs.
+        states: The number of states of every node, or a list from which each node's number is
+            drawn at random.
+        max_parents: The largest number of parents that a node may have.
+        seed: The random seed. The same arguments always give the same network.
+
+    Returns:
+        The network, with its graph, states and probability tables.
+
+    Raises:
+        InputError: If an argument is out of range, if `max_parents` is too low for the density,
+            or if the tables would have more than 100 million cells.
+
+    Examples:
+        >>> import jaxbn
+        >>> network = jaxbn.random_network(20, density=2, states=2)
+        >>> len(network.nodes), len(network.edges)
+        (20, 40)
+        >>> network.states["v0"]
+        ['s0', 's1']
     """
     check_whole("nodes", nodes, 2, MOST_NODES)
     check_number("density", density, 0, MOST_NODES)

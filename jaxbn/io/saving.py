@@ -1,4 +1,4 @@
-"""Writing a result, a network or a graph to a file whose ending chooses the format."""
+"""Writing a result, a network or a graph to a file whose extension chooses the format."""
 
 import csv
 import os
@@ -39,7 +39,40 @@ def check_export(path: Path, states: Mapping[Hashable, Sequence[Hashable]]) -> N
 
 
 def save(source: Any, path: str | os.PathLike[str]) -> None:
-    """Write a result, a network or any other graph. Nothing is left half-written."""
+    """Write a result, a network or a graph to a file.
+
+    The file's extension chooses the format:
+
+    | Extension | Contents | Needs |
+    | --- | --- | --- |
+    | `.json` | The whole result | A result |
+    | `.html` | An interactive report | A result |
+    | `.bif`, `.xmlbif`, `.net`, `.xdsl` | The graph and its probabilities | A result or network |
+    | `.dot`, `.graphml`, `.csv`, `.txt` | Only the graph | Any graph |
+    | `.svg`, `.png`, `.pdf` | A picture of the graph | Any graph |
+
+    `jaxbn.load` reads all of these back, except for reports and pictures.
+
+    Args:
+        source: A `Result`, a `Network`, a `Graph`, a list of (parent, child) pairs, or any object
+            with `edges`, such as a NetworkX graph.
+        path: The file to write. An existing file is replaced, unless it is a `.csv` or `.txt`
+            file that holds something other than a graph.
+
+    Raises:
+        InputError: If the extension is unknown, the folder does not exist, `source` lacks what
+            the format needs, the format cannot hold one of the names or states, or the file would
+            replace a table.
+        OSError: If writing fails. An existing file then keeps its contents.
+
+    Examples:
+        >>> import jaxbn
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     jaxbn.save([("rain", "wet"), ("hose", "wet")], f"{folder}/lawn.dot")
+        ...     jaxbn.load(f"{folder}/lawn.dot").edges
+        [('rain', 'wet'), ('hose', 'wet')]
+    """
     path = Path(path).expanduser()
     check_destination(path)
     if path.suffix.lower() in PICTURES:

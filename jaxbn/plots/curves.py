@@ -1,12 +1,16 @@
-"""How a search went: its scores, and how varied its population stayed."""
+"""Plots of a search's progress: its scores, and the diversity of its population."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from jaxbn.errors import InputError, unknown
 from jaxbn.plots.figures import BLUE, GREY, ORANGE, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 AXES = ("generation", "evaluations", "seconds")
 _SCORES = {
@@ -17,7 +21,7 @@ _SCORES = {
 }
 
 
-def plot_convergence(history: pd.DataFrame, score_name: str, by: str) -> Any:
+def plot_convergence(history: pd.DataFrame, score_name: str, by: str) -> "Figure":
     figure, axes = _chart(by, f"{score_name} (higher is better)")
     for column, (label, colour) in _SCORES.items():
         if column in history:
@@ -34,7 +38,7 @@ def plot_convergence(history: pd.DataFrame, score_name: str, by: str) -> Any:
     return figure
 
 
-def plot_diversity(history: pd.DataFrame, by: str) -> Any:
+def plot_diversity(history: pd.DataFrame, by: str) -> "Figure":
     if "diversity" not in history:
         raise InputError("this run had no population, so it has no diversity to plot")
     figure, axes = _chart(by, "arcs by which two graphs differ")
@@ -43,7 +47,7 @@ def plot_diversity(history: pd.DataFrame, by: str) -> Any:
     return figure
 
 
-def _chart(by: str, label: str) -> tuple[Any, Any]:
+def _chart(by: str, label: str) -> tuple["Figure", "Axes"]:
     if by not in AXES:
         raise unknown("axis", by, AXES)
     figure = new_figure(6.4, 3.4, layout="constrained")

@@ -1,6 +1,6 @@
 """A graph as a layered picture, by itself or against the true one."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,10 @@ from jaxbn.graphs.equivalence import compelled_arcs
 from jaxbn.graphs.graph import Diagram, Graph, as_graph
 from jaxbn.plots.figures import BLUE, GREY, INK, ORANGE, RED, fonts_for, new_figure
 from jaxbn.plots.layout import FONT_POINTS, HEIGHT, Curve, caption, layered
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _MARGIN, _LEGEND_HEIGHT, _LEGEND_WIDTH = 8, 26, 430
 
@@ -28,11 +32,34 @@ _VERDICTS = {
 }
 
 
-def plot(graph: Any, truth: Any = None) -> Any:
-    """A matplotlib figure of a result, a network or any other graph, with parents above children.
+def plot(graph: Any, truth: Any = None) -> "Figure":
+    """Draw a graph, with parents above their children.
 
-    An arc's width shows its strength, and one whose direction is open has no head. Against a
-    `truth`, colours tell correct, turned, extra and missing arcs apart.
+    If the data leaves the direction of a result's arc open, that arc is blue and has no
+    arrowhead. If the result has a bootstrap, stronger arcs are wider.
+
+    Args:
+        graph: A `Result`, a `Network`, a `Graph`, a list of (parent, child) pairs, or any object
+            with `edges`, such as a NetworkX graph.
+        truth: The true graph, in any of the same forms. If it is given, colours show which arcs
+            are correct, point in the other direction, are extra or are missing.
+
+    Returns:
+        A matplotlib figure. A notebook displays it, and its `savefig` writes it to a file. No
+        window is opened.
+
+    Raises:
+        InputError: If the arcs of either graph form a cycle, or are not pairs.
+
+    Examples:
+        >>> import jaxbn
+        >>> figure = jaxbn.plot([("rain", "wet"), ("hose", "wet")])
+        >>> [text.get_text() for text in figure.axes[0].texts]
+        ['rain', 'wet', 'hose']
+
+        Show how a guess differs from the true graph:
+
+        >>> figure = jaxbn.plot([("smoke", "lung")], truth=jaxbn.load_network("asia"))
     """
     graph = dag = as_graph(graph)
     styles, legend = _own_styles(dag)
@@ -98,7 +125,7 @@ def _against(
     return Diagram(list(dict.fromkeys([*graph.nodes, *truth.nodes])), list(styles)), styles
 
 
-def _draw_arcs(axes: Any, arcs: list[tuple[Curve, _Style]]) -> None:
+def _draw_arcs(axes: "Axes", arcs: list[tuple[Curve, _Style]]) -> None:
     from matplotlib.collections import PathCollection, PolyCollection
     from matplotlib.path import Path
 
@@ -118,7 +145,7 @@ def _draw_arcs(axes: Any, arcs: list[tuple[Curve, _Style]]) -> None:
         axes.add_collection(PolyCollection(heads, facecolors=head_colours), autolim=False)
 
 
-def _draw_boxes(axes: Any, boxes: list[tuple[float, float, float]]) -> None:
+def _draw_boxes(axes: "Axes", boxes: list[tuple[float, float, float]]) -> None:
     from matplotlib.collections import PatchCollection
     from matplotlib.patches import FancyBboxPatch
 

@@ -3,19 +3,22 @@
 import io
 from collections.abc import Hashable, Iterable
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from warnings import catch_warnings, filterwarnings
 
 from jaxbn.errors import InputError, listed
 from jaxbn.plots.layout import caption
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 INK, GREY, BLUE, RED, ORANGE = "#1f2933", "#9aa5b1", "#2563a8", "#c2352b", "#d98100"
 _FIRST_FONT = "DejaVu Sans"
 _DOTS_PER_INCH, _MOST_PIXELS = 150, 12_000
 
 
-def new_figure(width: float, height: float, **options: Any) -> Any:
-    """In inches. pyplot is not involved, so no window opens and no figure piles up."""
+def new_figure(width: float, height: float, **options: Any) -> "Figure":
+    """The size is in inches. pyplot is not involved, so no window opens and no figure piles up."""
     from matplotlib.figure import Figure
 
     figure = Figure((width, height), **options)
@@ -23,7 +26,7 @@ def new_figure(width: float, height: float, **options: Any) -> Any:
     return figure
 
 
-def rendered(figure: Any, ending: str) -> bytes:
+def rendered(figure: "Figure", ending: str) -> bytes:
     from matplotlib import rc_context
 
     content, dots = io.BytesIO(), min(_DOTS_PER_INCH, _MOST_PIXELS / max(figure.get_size_inches()))

@@ -2,14 +2,17 @@
 
 import base64
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING
 
 from jaxbn.plots.figures import rendered
+
+if TYPE_CHECKING:
+    from jaxbn.result import Result
 
 MOST_NODES_DRAWN, MOST_ARCS_LISTED = 120, 30
 
 
-def as_html(result: Any) -> str:
+def as_html(result: "Result") -> str:
     facts = "".join(
         f"<tr><th>{escape(label)}</th><td style='text-align:left'>{escape(fact)}</td></tr>"
         for label, fact in result.facts().items()

@@ -1,11 +1,11 @@
-"""A result as one page that needs no network. The script writes users' text only as text."""
+"""A result as one HTML page that works offline. Its script never treats users' text as HTML."""
 
 import base64
 import json
 from collections.abc import Hashable
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,13 +15,16 @@ from jaxbn.models.smoothing import smoothed
 from jaxbn.plots.figures import rendered
 from jaxbn.plots.layout import Layout, caption, layered
 
+if TYPE_CHECKING:
+    from jaxbn.result import Result
+
 PAGE = Path(__file__).with_name("page")
 MOST_ROWS, MOST_STATES = 60, 30  # of a node's table
 _STRAIGHT = 8  # points
-LEAST_STRENGTH = 0.1  # of a pair that is shown though the graph lacks it
+LEAST_STRENGTH = 0.1  # from which a pair is shown although the graph has no arc there
 
 
-def report(result: Any) -> str:
+def report(result: "Result") -> str:
     graph = as_graph(result)
     layout, place = layered(graph), {node: place for place, node in enumerate(graph.nodes)}
     arcs = [
@@ -86,8 +89,8 @@ def _bends(layout: Layout, parent: Hashable, child: Hashable) -> dict[str, list[
     return {"along": relative.real.round(3).tolist(), "across": across.round(1).tolist()}
 
 
-def _table(result: Any, child: int, parents: list[int]) -> dict[str, Any] | None:
-    """Of a large one, the commonest configurations and states."""
+def _table(result: "Result", child: int, parents: list[int]) -> dict[str, Any] | None:
+    """A node's probability table. A large one keeps its commonest rows and states."""
     if (counts := result.counts[child]) is None:
         return None
     labels, parents = result.schema.labels, sorted(parents)

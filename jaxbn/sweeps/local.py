@@ -47,7 +47,7 @@ class LocalWorkers:
         worker.send(source, task)
 
     def stop(self) -> bool:
-        """Ask the unfinished runs to save a checkpoint and end. True if that is worth waiting for."""
+        """Ask the runs to save a checkpoint and end. True if that is worth waiting for."""
         for worker in filter(None, self._workers):
             worker.process.terminate()
         return True

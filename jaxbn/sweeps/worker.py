@@ -53,7 +53,7 @@ OutcomeQueue = SimpleQueue[tuple[str, Outcome]]  # with each run's key
 
 
 def perform(source: Source, task: Task, stop: threading.Event | None = None) -> Outcome:
-    """Do one run. Nothing is read from a file, so this works on any machine."""
+    """Do one run. The source holds the data, so the worker needs no shared disk."""
     try:
         with noting_warnings(quiet=True) as notices:
             device = choose_device(task.device)

@@ -1,12 +1,18 @@
 """The mean best score of each method as its runs go on, in a panel for each table and score."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from jaxtyping import Float64
 
 from jaxbn.plots.figures import GREY, fonts_for, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 PANELS, _ACROSS, _POINTS = 12, 3, 200
 _STYLES = ("-", "--", ":", "-.")
@@ -14,7 +20,7 @@ _STYLES = ("-", "--", ":", "-.")
 
 def convergence_figures(
     runs: pd.DataFrame, curves: Mapping[str, pd.DataFrame], by: str
-) -> Iterator[Any]:
+) -> Iterator["Figure"]:
     """For one sweep, with up to a page of panels in each figure."""
     variants, done = list(runs.variant.unique()), runs[runs.status == "done"]
     if done.empty:
@@ -25,7 +31,7 @@ def convergence_figures(
     is_named = done.groupby("score_name").score_settings.nunique().max() > 1
     words = {"parse_math": False, "fontfamily": fonts_for([*variants, *done.data.unique()])[0]}
     for first in range(0, len(panels), PANELS):
-        page, lines = panels[first : first + PANELS], dict[str | None, Any]()
+        page, lines = panels[first : first + PANELS], dict[str | None, "Line2D"]()
         down, across = -(-len(page) // _ACROSS), min(len(page), _ACROSS)
         legend = 0.08 * max(map(len, [*variants, "true graph"])) + 0.8
         height = max(2.9 * down, 0.22 * len(variants) + 0.6)
@@ -47,8 +53,10 @@ def convergence_figures(
         yield figure
 
 
-def mean_curve(curves: list[pd.DataFrame], by: str) -> tuple[Any, Any]:
-    """From where every run has a graph. A run that has ended keeps its last score."""
+def mean_curve(
+    curves: list[pd.DataFrame], by: str
+) -> tuple[Float64[np.ndarray, "step"], Float64[np.ndarray, "step"]]:
+    """It starts once every run has a graph. A run that has ended keeps its last score."""
     first, last = (
         max(curve[by].iloc[0] for curve in curves),
         max(curve[by].iloc[-1] for curve in curves),
@@ -63,9 +71,13 @@ def mean_curve(curves: list[pd.DataFrame], by: str) -> tuple[Any, Any]:
 
 
 def _draw(
-    axes: Any, runs: pd.DataFrame, curves: Mapping[str, pd.DataFrame], by: str, variants: list[str]
-) -> dict[str | None, Any]:
-    lines: dict[str | None, Any] = {}
+    axes: "Axes",
+    runs: pd.DataFrame,
+    curves: Mapping[str, pd.DataFrame],
+    by: str,
+    variants: list[str],
+) -> dict[str | None, "Line2D"]:
+    lines: dict[str | None, "Line2D"] = {}
     # Samples differ by more than methods do, so every line has the same seeds if it can.
     is_shared = runs.groupby("seed").variant.transform("size") == runs.variant.nunique()
     runs, middles, ends, lengths = runs[is_shared] if is_shared.any() else runs, [], [], []

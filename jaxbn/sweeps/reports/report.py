@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -28,32 +28,70 @@ from jaxbn.sweeps.reports.runs import (
 )
 from jaxbn.sweeps.reports.significance import paired_tests
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 PICTURES = [ending.removeprefix(".") for ending in saving.PICTURES]
 
 
 @dataclass(frozen=True, eq=False)
 class SweepReport:
-    runs: pd.DataFrame  # a row for each run, finished or not
+    """The tables, significance tests and plots of a sweep, as `jaxbn.report` returns them.
+
+    Attributes:
+        runs: A DataFrame with a row for each run, finished or not. `data`, `rows`, `variant` and
+            `seed` say which run it is, and `status` is "done", "failed" or "waiting". Each measure
+            has a column, and so does each setting that the sweep varies, under "set.NAME".
+        tests: A DataFrame that compares each method with the baseline, by measure and table.
+            `mean_difference` is the method's value minus the baseline's, and `better`, `tied` and
+            `worse` count the pairs of runs. `p` is from Wilcoxon's signed-rank test, and `p_holm`
+            is `p` corrected for comparing several methods.
+    """
+
+    runs: pd.DataFrame
     tests: pd.DataFrame
     _found: SweepRuns
     _documents: dict[str, markup.Document]  # by sweep
 
     @property
     def earlier(self) -> pd.DataFrame:
-        """Finished runs that no sweep lists any more."""
+        """Finished runs that no sweep lists any more. The tables and plots leave them out."""
         return self._found.earlier
 
     def markdown(self) -> str:
+        """Return the tables of means and tests as Markdown, as `jaxbn report` prints them."""
         return "\n".join(map(markup.as_markdown, self._documents.values()))
 
-    def plot_convergence(self, by: str = "generation") -> list[Any]:
-        """Figures of the mean best scores by "generation", "evaluations" or "seconds"."""
+    def plot_convergence(self, by: str = "generation") -> list["Figure"]:
+        """Plot how each method's best score rises during a run, averaged over the seeds.
+
+        Args:
+            by: The horizontal axis: "generation", "evaluations" or "seconds".
+
+        Returns:
+            Matplotlib figures with a panel for each table and score, and up to 12 panels each.
+
+        Raises:
+            InputError: If `by` is none of those three.
+        """
         if by not in AXES:
             raise unknown("axis", by, AXES)
         return [figure for name in self._documents for figure in self._figures(name, by)]
 
     def save(self, out: str | os.PathLike[str], pictures: str = "svg") -> None:
-        """With several sweeps, each one's tables and plots go in a folder of its name."""
+        """Write the tables, tests and plots to a folder.
+
+        The runs are written as CSV and Parquet, the tests as CSV, and the tables as Markdown,
+        LaTeX and HTML. If several sweeps share the folder of runs, each one's tables and plots go
+        in a subfolder of its name.
+
+        Args:
+            out: The folder, which is created if needed. An earlier report in it is replaced.
+            pictures: The format of the plots: "svg", "png" or "pdf".
+
+        Raises:
+            InputError: If `pictures` is none of those three.
+        """
         if pictures not in PICTURES:
             raise unknown("format of pictures", pictures, PICTURES)
         (out := Path(out).expanduser()).mkdir(parents=True, exist_ok=True)
@@ -88,7 +126,7 @@ class SweepReport:
                 if re.fullmatch(ours, path.name):
                     path.unlink()
 
-    def _figures(self, sweep: str, by: str) -> Iterator[Any]:
+    def _figures(self, sweep: str, by: str) -> Iterator["Figure"]:
         return convergence_figures(self.runs[self.runs.sweep == sweep], self._found.curves, by)
 
     def __repr__(self) -> str:
@@ -103,12 +141,38 @@ def report(
     measures: Iterable[str] | None = None,
     baseline: str | None = None,
 ) -> SweepReport:
-    """Tables, tests and plots of the runs that a sweep's folder holds so far.
+    """Summarise the runs of a sweep in tables, significance tests and plots.
+
+    The sweep need not have finished: the report covers the runs that its folder holds so far.
 
     Args:
-        folder: what `sweep` was given as `out`.
-        measures: the figures to tabulate and test, such as "f1_cpdag", "hamming" or "bic".
-        baseline: the method that the others are tested against. None is a sweep's first.
+        folder: The folder that was given to `jaxbn.sweep` as `out`.
+        measures: What to tabulate and test. Choose from the accuracy measures of `jaxbn.compare`,
+            and "bic", "score", "arcs", "seconds", "evaluations" and "generations". The default is
+            "f1_cpdag", "f1_lenient", "hamming", "shd", "shd_cpdag", "bic" and "seconds".
+        baseline: The name of the method against which the others are tested. The default is the
+            sweep's first method.
+
+    Returns:
+        The report. Nothing is written until you call its `save`.
+
+    Raises:
+        InputError: If the folder holds no sweep, if a measure or the baseline is unknown, or if
+            you ask for an accuracy measure and no table has a true graph.
+
+    Examples:
+        >>> import jaxbn
+        >>> import tempfile
+        >>> grid = {"networks": ["asia"], "rows": [1000], "methods": ["tabu"], "seeds": 2}
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     status = jaxbn.sweep(grid, folder)
+        ...     report = jaxbn.report(folder)
+        >>> report.runs[["data", "variant", "seed", "status"]]
+           data variant  seed status
+        0  asia    tabu     0   done
+        1  asia    tabu     1   done
+        >>> print(report.runs.f1_skeleton.mean() > 0.5)
+        True
     """
     wanted = list(DEFAULT_MEASURES) if measures is None else as_list("measures", measures)
     if unknown_names := [name for name in wanted if name not in MEASURES]:
