@@ -1,4 +1,13 @@
-"""Compare a learned graph with the true one."""
+"""Measure how close a learned graph is to the true one.
+
+The two graphs must have the same nodes. F1 runs from 0 to 1, where 1 is a
+perfect match. SHD (the structural Hamming distance) counts the extra, missing
+and reversed arcs. The measures on the equivalence class are usually the
+fairest, because they ignore directions that no data could have revealed.
+
+example:
+  jaxbn compare result.json asia -o differences.svg
+"""
 
 import argparse
 import dataclasses
@@ -26,9 +35,9 @@ _LABELS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("learned", metavar="LEARNED", help=GRAPH_HELP)
-    parser.add_argument("truth", metavar="TRUTH", help=GRAPH_HELP)
-    parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+    parser.add_argument("learned", metavar="LEARNED", help=f"the learned graph: {GRAPH_HELP}")
+    parser.add_argument("truth", metavar="TRUTH", help="the true graph, in any of the same forms")
+    parser.add_argument("--json", action="store_true", help="print the measures as JSON")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE",
         help="also draw the differences in this .svg, .png or .pdf file")  # fmt: skip
 
@@ -49,12 +58,14 @@ def run(arguments: argparse.Namespace) -> int:
         by_text(resolve_graph(arguments.truth)),
     )
     if unshared := sorted(set(learned.nodes) ^ set(truth.nodes)):
-        raise InputError(f"the graphs have different nodes: only one has {listed(unshared)}")
-    figures = dataclasses.asdict(compare(learned, truth))
+        raise InputError(
+            f"the graphs have different nodes: only one of them has {listed(unshared)}"
+        )
+    measures = dataclasses.asdict(compare(learned, truth))
     if arguments.output:
         save_picture(learned, arguments.output, truth)
     if arguments.json:
-        print(json.dumps(figures))
+        print(json.dumps(measures))
     else:
-        print("\n".join(f"{_LABELS[key]:<24}{round(value, 3)}" for key, value in figures.items()))
+        print("\n".join(f"{_LABELS[key]:<24}{round(value, 3)}" for key, value in measures.items()))
     return 0

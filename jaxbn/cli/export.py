@@ -1,4 +1,8 @@
-"""Write a saved result, a network or a graph in other formats."""
+"""Convert a saved result, a network or a graph to other formats.
+
+example:
+  jaxbn export result.json -o network.bif -o graph.svg
+"""
 
 import argparse
 from pathlib import Path
@@ -11,7 +15,7 @@ from jaxbn.cli.options import (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
     parser.add_argument("-o", "--output", type=Path, action="append", required=True, metavar="FILE",
-        help="any ending that `jaxbn learn -o` takes; repeat it for more")  # fmt: skip
+        help=f"the file to write. {FORMATS_HELP}")  # fmt: skip
 
 
 def run(arguments: argparse.Namespace) -> int:

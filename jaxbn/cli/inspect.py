@@ -1,4 +1,11 @@
-"""Show how each column of a table will be read."""
+"""Show how each column of a table will be read.
+
+Use this before `jaxbn learn` to check each column's states, its missing cells,
+and whether it will be divided into ranges or left out. Nothing is learned.
+
+example:
+  jaxbn inspect survey.csv --bins age=3
+"""
 
 import argparse
 

@@ -1,6 +1,7 @@
 """Parse the command line, run one command, and turn mistakes into messages.
 
-Commands import what they need when they run, so that `--help` answers at once.
+A command is a module with `add_arguments` and `run`, whose docstring opens its help page. It
+imports what it needs when it runs, so that `--help` answers at once.
 """
 
 import argparse
@@ -78,14 +79,22 @@ def _in_words(error: Exception) -> str:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="jaxbn",
-        description="Learn the structure of discrete Bayesian networks.",
+        description="Learn a Bayesian network from a table: a graph that shows which columns "
+        "depend directly on which, with the probabilities to go with it.",
+        epilog="Start with `jaxbn learn table.csv`. `jaxbn COMMAND --help` explains a command.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"jaxbn {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in (learn, inspect, methods, score, export, sample, compare, sweep, report):
-        name, about = command.__name__.rpartition(".")[2], command.__doc__
-        subparser = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        about = command.__doc__ or ""
+        subparser = commands.add_parser(
+            command.__name__.rpartition(".")[2],
+            help=about.partition("\n")[0],
+            description=about,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
     return parser

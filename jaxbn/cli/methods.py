@@ -1,4 +1,11 @@
-"""List the methods and their settings."""
+"""List the search methods and their settings.
+
+Choose a method with `jaxbn learn --method METHOD`, and change one of its
+settings with `--set NAME=VALUE`.
+
+example:
+  jaxbn methods tabu
+"""
 
 import argparse
 import dataclasses
@@ -13,7 +20,9 @@ _WIDTH = 100
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("method", nargs="?", metavar="METHOD", help="explain this one's settings")
+    parser.add_argument(
+        "method", nargs="?", metavar="METHOD", help="explain the settings of this method"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

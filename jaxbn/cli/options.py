@@ -11,6 +11,11 @@ if TYPE_CHECKING:
     from jaxbn.scores import Score
 
 GRAPH_HELP = "a saved result, a graph or network file, or the name of a bundled network"
+FORMATS_HELP = (
+    "The extension chooses the format: .json (the whole result), .html (an interactive report), "
+    ".svg, .png or .pdf (a picture), .bif, .xmlbif, .net or .xdsl (the graph and its "
+    "probabilities), or .dot, .graphml, .csv or .txt (only the graph). Can be repeated."
+)
 
 _PLAIN_TABLE_OPTIONS = (
     "columns", "drop", "binning", "missing", "na_values", "keep_values", "weights", "weight_kind",
@@ -21,41 +26,47 @@ _SCORE_SETTINGS = ("sparsity", "penalty_weight", "gamma", "ess")
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA",
-        help="CSV or TSV (maybe compressed), Parquet, Excel, ARFF, Stata or SPSS; "
-        "- for standard input")  # fmt: skip
+        help="the table: a CSV or TSV file (which may be compressed), a Parquet, Excel, ARFF, "
+        "Stata or SPSS file, or - for standard input")  # fmt: skip
     add = parser.add_argument_group("columns").add_argument
-    add("--columns", nargs="+", action="extend", metavar="COLUMN", help="use only these")
-    add("--drop", nargs="+", action="extend", metavar="COLUMN", help="leave these out")
+    add("--columns", nargs="+", action="extend", metavar="COLUMN", help="use only these columns")
+    add("--drop", nargs="+", action="extend", metavar="COLUMN", help="leave out these columns")
     add("--states", nargs="+", action="append", default=[], metavar=("COLUMN", "STATE"),
-        help="all the states of a column, even those that never occur")  # fmt: skip
+        help="declare all the states of a column, including any that do not occur")  # fmt: skip
     add("--bins", action="append", default=[], metavar="[COLUMN=]N",
-        help="ranges for all measurements (default 4) or one column; 0 is none")  # fmt: skip
-    add("--binning", metavar="HOW", help="auto (the default), quantile, width or hartemink")
+        help="divide all continuous columns, or one column, into N ranges; 0 turns this off "
+        "(default: 4)")  # fmt: skip
+    add("--binning", metavar="HOW",
+        help="how to choose those ranges: auto (the default), quantile (equally many rows), width "
+        "(equally wide) or hartemink (keeping the dependence between columns)")  # fmt: skip
     add("--cuts", nargs="+", action="append", default=[], metavar=("COLUMN", "POINT"),
-        help="cut a column at these numbers or dates")  # fmt: skip
-    add("--cuts-from", type=Path, metavar="FILE", help="cut as this saved result did")
-    add = parser.add_argument_group("rows").add_argument
+        help="divide a column at these numbers or dates, as in --cuts age 18 65")  # fmt: skip
+    add("--cuts-from", type=Path, metavar="FILE", help="use the same ranges as this saved result")
+    add = parser.add_argument_group("missing cells and weights").add_argument
     add("--missing", metavar="HOW",
-        help="for missing cells: em (the default), drop (the rows), state or error")  # fmt: skip
+        help="how to treat missing cells: em (estimate them; the default), drop (leave out their "
+        "rows), state (make 'missing' a state of its own) or error (stop)")  # fmt: skip
     add("--na-values", nargs="+", action="extend", metavar="LABEL",
-        help="labels that mark a missing cell, beside those that plainly do")  # fmt: skip
+        help="treat these values as missing, in addition to those that are detected")  # fmt: skip
     add("--keep-values", nargs="+", action="extend", metavar="LABEL",
-        help="values such as NA or 99 that are real, and mark no missing cell")  # fmt: skip
-    add("--weights", metavar="COLUMN", help="a column of how much each row counts")
+        help="treat these values, such as NA or 99, as real values and not as missing")  # fmt: skip
+    add("--weights", metavar="COLUMN", help="the column that holds each row's weight")
     add("--weight-kind", metavar="KIND",
-        help="sampling (a survey's weights) or counts (of equal rows)")  # fmt: skip
+        help="what the weights are: sampling (a survey's weights) or counts (numbers of identical "
+        "rows)")  # fmt: skip
     add("--interventions", metavar="COLUMN",
-        help="a column that names, or numbers from 1, the variables set by hand")  # fmt: skip
-    add = parser.add_argument_group(
-        "file", "These are found by themselves if they can be."
-    ).add_argument
-    add("--sheet", metavar="NAME", help="of a workbook")
-    add("--header-row", type=int, metavar="N", help="the line of the names; 0 if there is none")
-    add("--encoding", metavar="NAME", help="such as cp1250")
-    add("--separator", metavar="C", help="one character, tab or space")
-    add("--decimal", metavar="C", help="the decimal mark, where 1,234 could be read both ways")
+        help="for data from experiments: the column that says which variables were set by "
+        "intervention in each row, by name or by position from 1")  # fmt: skip
+    about = "These are normally detected. Give one if the file is read wrongly."
+    add = parser.add_argument_group("file layout", about).add_argument
+    add("--sheet", metavar="NAME", help="the sheet to read from a workbook")
+    add("--header-row", type=int, metavar="N",
+        help="the line that holds the column names, or 0 if there is none")  # fmt: skip
+    add("--encoding", metavar="NAME", help="the text encoding, such as cp1250")
+    add("--separator", metavar="C", help="the field separator: one character, tab or space")
+    add("--decimal", metavar="C", help="the decimal mark, if 1,234 could be read both ways")
     add("--day-first", action=argparse.BooleanOptionalAction,
-        help="whether 01/02/2021 is in February, where no other date tells")  # fmt: skip
+        help="whether a date such as 01/02/2021 starts with the day")  # fmt: skip
 
 
 def table_options(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -88,14 +99,21 @@ def parse_number(text: str, flag: str) -> Any:
 
 
 def add_score_arguments(parser: argparse.ArgumentParser, default: str) -> None:
-    add = parser.add_argument_group("score").add_argument
+    about = "A score measures how well a graph fits the table. Higher is better."
+    add = parser.add_argument_group("score", about).add_argument
     add("--score", metavar="S", help="bdm, bic, aic, ebic, loglik, bdeu, bds, k2, qnml or fnml "
         f"(default: {default})")  # fmt: skip
     add("--sparsity", type=float, metavar="W",
-        help="the weight of a prior against many parents (default 1 for bdm, else 0)")  # fmt: skip
-    add("--penalty-weight", type=float, metavar="W", help="for bic and ebic (default 1)")
-    add("--gamma", type=float, metavar="G", help="for ebic (default 0.5)")
-    add("--ess", type=float, metavar="ROWS", help="the prior's size for bdeu and bds (default 1)")
+        help="the weight of a prior that favours fewer parents; a higher one gives fewer arcs "
+        "(default: 1 for bdm, otherwise 0)")  # fmt: skip
+    add("--penalty-weight", type=float, metavar="W",
+        help="for bic and ebic: the weight of the penalty on parameters; a higher one gives fewer "
+        "arcs (default: 1)")  # fmt: skip
+    add("--gamma", type=float, metavar="G",
+        help="for ebic: the weight of its extra penalty (default: 0.5)")  # fmt: skip
+    add("--ess", type=float, metavar="ROWS",
+        help="for bdeu and bds: the equivalent sample size, which is how many rows the prior is "
+        "worth (default: 1)")  # fmt: skip
 
 
 def chosen_score(arguments: argparse.Namespace, default: str) -> "Score":
@@ -108,11 +126,9 @@ def chosen_score(arguments: argparse.Namespace, default: str) -> "Score":
 
 
 def add_device_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--device",
-        metavar="D",
-        help="cpu, gpu, gpu:N, or several for one run: gpu:0,1 or gpu:all (default: a GPU if any)",
-    )
+    parser.add_argument("--device", metavar="D",
+        help="where to run: cpu, gpu, gpu:N, or several GPUs as in gpu:0,1 or gpu:all "
+        "(default: a GPU if there is one)")  # fmt: skip
 
 
 def add_progress_argument(parser: argparse.ArgumentParser) -> None:

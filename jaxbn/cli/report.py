@@ -1,4 +1,11 @@
-"""Make tables, tests and plots of a sweep's runs, finished or not."""
+"""Summarise a sweep in tables, significance tests and plots.
+
+The sweep need not have finished. The tables are printed, and are written to a
+folder together with the tests and plots.
+
+example:
+  jaxbn report runs --baseline tabu
+"""
 
 import argparse
 import sys
@@ -7,16 +14,16 @@ from pathlib import Path
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", type=Path, metavar="DIR", help="the sweep's folder")
-    add("-o", "--out", type=Path, metavar="DIR", help="where the files go (default: DIR/report)")
-    add("--measures", nargs="+", metavar="M", help="such as f1_cpdag, f1_lenient, hamming, shd, "
-        "shd_cpdag, bic and seconds, which are the default")  # fmt: skip
-    add(
-        "--baseline",
-        metavar="METHOD",
-        help="what the others are tested against (default: the first)",
-    )
-    add("--pictures", choices=("svg", "png", "pdf"), default="svg", help="(default: svg)")
+    add("folder", type=Path, metavar="DIR", help="the folder that `jaxbn sweep` wrote to")
+    add("-o", "--out", type=Path, metavar="DIR",
+        help="the folder for the report (default: `report` in the sweep's folder)")  # fmt: skip
+    add("--measures", nargs="+", metavar="M",
+        help="what to tabulate and test (default: f1_cpdag, f1_lenient, hamming, shd, shd_cpdag, "
+        "bic and seconds)")  # fmt: skip
+    add("--baseline", metavar="METHOD",
+        help="the method against which the others are tested (default: the first)")  # fmt: skip
+    add("--pictures", choices=("svg", "png", "pdf"), default="svg",
+        help="the format of the plots (default: svg)")  # fmt: skip
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -1,4 +1,11 @@
-"""Draw rows from a network, with the columns shuffled."""
+"""Draw random rows from a network, and write them as CSV.
+
+The columns are shuffled, so that their order does not give away the directions
+of the arcs.
+
+example:
+  jaxbn sample asia --rows 1000 -o asia.csv
+"""
 
 import argparse
 import sys
@@ -9,15 +16,14 @@ from jaxbn._runtime.files import check_output, replacing
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "network",
-        metavar="NETWORK",
-        help="a saved result, a .bif, .xmlbif, .net or .xdsl file, or a name such as alarm",
-    )
-    add("--rows", type=int, required=True, metavar="N", help="how many rows to draw")
-    add("--seed", type=int, default=0, metavar="N", help="one seed gives one table (default 0)")
+    add("network", metavar="NETWORK",
+        help="a saved result, a .bif, .xmlbif, .net or .xdsl file, or the name of a bundled "
+        "network, such as asia or alarm")  # fmt: skip
+    add("--rows", type=int, required=True, metavar="N", help="the number of rows to draw")
+    add("--seed", type=int, default=0, metavar="N",
+        help="the random seed; the same seed gives the same rows (default: 0)")  # fmt: skip
     add("-o", "--output", type=Path, metavar="FILE",
-        help="a .csv or .csv.gz file (default: standard output)")  # fmt: skip
+        help="the .csv or .csv.gz file to write (default: standard output)")  # fmt: skip
 
 
 def run(arguments: argparse.Namespace) -> int:

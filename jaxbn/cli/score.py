@@ -1,4 +1,11 @@
-"""Score a given graph on a table; higher is better."""
+"""Score how well a given graph fits a table.
+
+Higher is better. Scores can be compared only between graphs that were scored
+on the same table with the same score.
+
+example:
+  jaxbn score survey.csv expert.dot --score bdeu
+"""
 
 import argparse
 
@@ -17,7 +24,13 @@ from jaxbn.cli.options import (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_table_arguments(parser)
     parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for missing cells")
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=0,
+        metavar="N",
+        help="the random seed for filling in missing cells (default: 0)",
+    )
     add_score_arguments(parser, "bic")
     add_device_argument(parser)
 

@@ -1,4 +1,17 @@
-"""Run a grid of networks, sizes, methods and seeds. The same command resumes it."""
+"""Run every combination of some tables, methods and seeds.
+
+Use a sweep to compare methods or settings, and then summarise it with
+`jaxbn report`. Repeat the same command to resume an interrupted sweep.
+
+example:
+  jaxbn sweep sweep.toml --out runs
+
+where sweep.toml holds:
+  networks = ["asia", "alarm"]
+  rows = [1000, 5000]
+  methods = ["memetic", "tabu"]
+  seeds = 3
+"""
 
 import argparse
 from pathlib import Path
@@ -15,20 +28,23 @@ _OPTIONS = ("dry_run", "shard", "scheduler", "device", "workers", "together", "p
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "description",
-        type=Path,
-        metavar="SWEEP.toml",
-        help="the networks or data, rows, methods and seeds",
-    )
-    add("-o", "--out", type=Path, metavar="DIR", help="the folder that keeps the runs")
-    add("--dry-run", action="store_true", help="check the file, and list the work with its memory")
-    add("--shard", metavar="I/N", help="do only the I-th of N parts, as a task of a job array")
-    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    add("--device", metavar="D", help="for every run: cpu, gpu:N, gpu:0,1 or gpu:all "
-        "(default: a worker for each GPU)")  # fmt: skip
-    add("--workers", type=int, metavar="N", help="processes here (default: one a GPU, or else one)")
-    add("--together", type=int, metavar="N", help="runs side by side in each of them (default 1)")
+    add("description", type=Path, metavar="SWEEP.toml",
+        help="the file that lists the networks or tables, rows, methods and seeds")  # fmt: skip
+    add("-o", "--out", type=Path, metavar="DIR",
+        help="the folder in which the runs are stored; required, except for a dry run")  # fmt: skip
+    add("--dry-run", action="store_true",
+        help="only check the file, and list the runs with their estimated memory")  # fmt: skip
+    add("--shard", metavar="I/N",
+        help="split the sweep into N parts and do only part I, as in a job array")  # fmt: skip
+    add("--scheduler", metavar="ADDRESS", help="send the runs to this Dask cluster")
+    add("--device", metavar="D",
+        help="where every run goes: cpu, gpu:N, gpu:0,1 or gpu:all (default: each worker's own "
+        "GPU, or the CPU)")  # fmt: skip
+    add("--workers", type=int, metavar="N",
+        help="the number of worker processes on this machine (default: one for each GPU, or "
+        "1)")  # fmt: skip
+    add("--together", type=int, metavar="N",
+        help="the number of runs that each worker does at the same time (default: 1)")  # fmt: skip
     add_progress_argument(parser)
 
 

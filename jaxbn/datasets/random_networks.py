@@ -57,8 +57,9 @@ def random_network(
     rng, room = np.random.default_rng(seed), np.arange(nodes).clip(max=min(max_parents, nodes))
     if (arcs := round(density * nodes)) > room.sum():
         raise InputError(
-            f"{nodes:,} nodes with at most {max_parents} parents hold {room.sum():,} arcs, and a "
-            f"density of {density} needs {arcs:,}; raise max_parents"
+            f"a density of {density} needs {arcs:,} arcs, but {nodes:,} nodes with at most "
+            f"{max_parents} parents each can have only {room.sum():,}; lower the density, or "
+            "raise max_parents"
         )
     counts, sizes = rng.multivariate_hypergeometric(room, arcs), rng.choice(choices, nodes)
     names = [f"v{number}" for number in rng.permutation(nodes)]
@@ -68,8 +69,8 @@ def random_network(
         rows = np.prod(sizes[own], dtype=float)
         if (cells := cells + rows * sizes[child]) > MOST_CELLS:
             raise InputError(
-                f"the random network's tables would pass {MOST_CELLS:,} cells; lower its density, "
-                "states or max_parents"
+                f"the random network's tables would have over {MOST_CELLS:,} cells; lower its "
+                "density, states or max_parents"
             )
         parents[name] = [names[parent] for parent in own]
         tables[name] = rng.dirichlet(np.full(sizes[child], _CONCENTRATION), int(rows))

@@ -64,7 +64,8 @@ def check_labels(form: Format, states: Mapping[Hashable, Sequence[Hashable]]) ->
         more = f" and {len(unwritable) - 4} more" * (len(unwritable) > 4)
         other = ".xmlbif" if is_bif else ".json"
         raise InputError(
-            f"{form.name} cannot hold {', '.join(unwritable[:4])}{more}; rename, or write {other}"
+            f"{form.name} cannot hold {', '.join(unwritable[:4])}{more}; "
+            f"rename them in the data, or save as {other} instead"
         )
 
 
@@ -124,7 +125,9 @@ def read_structure(path: Path) -> Graph | Network:
     except Exception as error:  # the libraries' parsers raise whatever they trip over
         raise InputError(f"cannot read {path}: it is not valid {FORMATS[ending].name}") from error
     if not found.nodes:
-        raise InputError(f"cannot read {path}: it holds no node")
+        raise InputError(
+            f"cannot read {path}: it holds no nodes; is it really {FORMATS[ending].name}?"
+        )
     if isinstance(found, Network):  # pgmpy would take a number for a place among states of text
         found.states = {node: _with_numbers(own) for node, own in found.states.items()}
     return found

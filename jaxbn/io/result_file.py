@@ -45,7 +45,9 @@ def opened(path: Path) -> Iterator[dict[str, Any]]:
         )
         ends = {node for edge in record["edges"] for node in edge}
         if undeclared := sorted(ends - set(record["nodes"]), key=str):
-            raise InputError(f"{path} has arcs at {listed(undeclared)}, but no such node")
+            raise InputError(
+                f"{path} has arcs at {listed(undeclared)}, but does not list such a node"
+            )
         yield record
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None

@@ -90,12 +90,18 @@ def _content(source: Any, path: Path) -> str:
     ending, is_result = path.suffix.lower(), hasattr(source, "record")
     if ending in _ONLY_FOR_RESULTS:
         if not is_result:
-            raise InputError(f"cannot write {path}: only the result of `learn` makes such a file")
+            raise InputError(
+                f"cannot write {path}: only the result of `learn` can be saved as {ending}; use "
+                ".bif for a network, .dot for a graph, or .svg for a picture"
+            )
         return report(source) if ending == ".html" else result_file.as_json(source.record())
     if FORMATS[ending].bad_state is None:
         return as_text(FORMATS[ending], as_graph(source))
     if not (is_result or isinstance(source, Network)):
-        raise InputError(f"cannot write {path}: a graph has no tables; `jaxbn.fit` gives it some")
+        raise InputError(
+            f"cannot write {path}: this format needs probabilities, and a graph has none; estimate "
+            "them with `jaxbn.fit(data, graph)`, or use a format for graphs, such as .dot"
+        )
     return as_text(FORMATS[ending], source.network() if is_result else source)
 
 

@@ -40,7 +40,10 @@ def plot_convergence(history: pd.DataFrame, score_name: str, by: str) -> "Figure
 
 def plot_diversity(history: pd.DataFrame, by: str) -> "Figure":
     if "diversity" not in history:
-        raise InputError("this run had no population, so it has no diversity to plot")
+        raise InputError(
+            "this run had no population of graphs, so it has no diversity to plot; "
+            "`plot_convergence` works for every method"
+        )
     figure, axes = _chart(by, "arcs by which two graphs differ")
     axes.plot(history[by], history.diversity, color=BLUE)
     axes.set_ylim(bottom=0)

@@ -57,7 +57,8 @@ def fonts_for(names: Iterable[Hashable]) -> tuple[list[str], list[Hashable]]:
 def check_fonts(names: Iterable[Hashable]) -> None:
     if undrawn := fonts_for(names)[1]:
         raise InputError(
-            f"no font that matplotlib knows can draw {listed(undrawn)}; write .svg, or install one"
+            f"no font that matplotlib knows can draw {listed(undrawn)}; save the picture as .svg, "
+            "or install a font that has these letters"
         )
 
 

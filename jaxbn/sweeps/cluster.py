@@ -16,7 +16,7 @@ class DaskWorkers:
             from distributed import Client
         except ImportError:
             raise InputError(
-                "a scheduler needs Dask: install jaxbn with its `dask` extra"
+                "a scheduler needs Dask; install jaxbn with its extra, as `jaxbn[dask]`"
             ) from None
         if device is not None:
             parse_device(device)

@@ -83,7 +83,7 @@ class Folder:
             write_whole(path := Path(tempfile.mkdtemp(prefix="jaxbn-")) / f"{key}.json", content)
         except OSError:
             return ""
-        return f"; the run that just finished is in {path}: move it there once there is room"
+        return f"; the run that just finished is in {path}: move it there once you have freed space"
 
 
 def read_entry(path: Path, part: str | None = None) -> dict[str, Any]:

@@ -31,7 +31,7 @@ def values_of(name: str, given: Any) -> list[Any]:
         return [given]
     check_size(len(given))
     if not given:
-        raise InputError(f"{name} is an empty list")
+        raise InputError(f"{name} is an empty list; give it a value, or leave it out")
     return list(given)
 
 

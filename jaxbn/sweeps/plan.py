@@ -60,7 +60,7 @@ def plan_for(description: Description) -> Plan:
     if isinstance(description, Mapping):
         return Plan("sweep", list(_runs(description, Path())))
     if not isinstance(description, str | os.PathLike):
-        raise InputError(f"a sweep is the path of a TOML file, or a dict, not {description!r}")
+        raise InputError(f"a sweep must be the path of a TOML file or a dict, not {description!r}")
     path = Path(description).expanduser()
     entries = read_toml(path)
     with errors_prefixed(str(path)):
@@ -90,7 +90,10 @@ def _request(source: Source, variant: Variant) -> Request:
     table, tiers = source.whole.table, None
     if variant.knows_order:
         if source.truth is None:
-            raise InputError("knows_order needs the table's truth")
+            raise InputError(
+                "knows_order needs the true graph; give the table one, as in "
+                '{file = "table.csv", truth = "graph.bif"}'
+            )
         tiers = [[node] for node in parents_in_order(source.truth, "the true arcs")]
     cap = variant.request.knowledge.max_parents
     request = replace(

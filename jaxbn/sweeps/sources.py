@@ -73,7 +73,9 @@ def sources_in(sweep: Mapping[str, Any], folder: Path) -> Iterator[Source]:
     if not sweep.keys() & {"networks", "data"}:
         raise InputError('it needs networks, such as networks = ["asia"], or data = ["table.csv"]')
     if "order" in sweep and "networks" not in sweep:
-        raise InputError("order is for the columns of networks' samples, and there are none")
+        raise InputError(
+            "order applies only to samples from networks; add networks, or leave order out"
+        )
     shared = {name: sweep[name] for name in ("rows", "knowledge") if name in sweep}
     for number, given in enumerate(
         values_of("networks", sweep["networks"]) if "networks" in sweep else (), 1
@@ -109,7 +111,10 @@ def _samples(entry: dict[str, Any], folder: Path) -> Iterator[Source]:
 def _networks(entry: dict[str, Any], folder: Path) -> Iterator[tuple[str, Network]]:
     random = {name: entry[name] for name in (*_RANDOM, "states") if name in entry}
     if ("network" in entry) == bool(random) or (random and "nodes" not in random):
-        raise InputError("give either a network, or the nodes of a random one")
+        raise InputError(
+            'give either a network, as in {network = "asia"}, or the size of a random one, '
+            "as in {nodes = 50}"
+        )
     if random:
         states = {"states": random.pop("states")} if "states" in random else {}
         for choice, varied in combinations(random):
@@ -124,7 +129,7 @@ def _networks(entry: dict[str, Any], folder: Path) -> Iterator[tuple[str, Networ
     elif isinstance(given, str | os.PathLike):
         yield str(entry.get("name", _stem(given))), resolve_network(given, folder)
     else:
-        raise InputError(f"a network is a name or a path, not {given!r}")
+        raise InputError(f"a network must be a name or a path, not {given!r}")
 
 
 def _tables(entry: dict[str, Any], unnamed: str, folder: Path) -> Iterator[Source]:
@@ -140,7 +145,9 @@ def _tables(entry: dict[str, Any], unnamed: str, folder: Path) -> Iterator[Sourc
         for given in values_of("rows", entry.get("rows", "all")):
             check_whole("rows", rows := most if given == "all" else given, 2)
             if rows > most:
-                raise InputError(f'{name} has {most:,} rows, not {rows:,}; "all" takes them all')
+                raise InputError(
+                    f'{name} has {most:,} rows, not {rows:,}; ask for fewer, or for "all"'
+                )
             known = _located(entry.get("knowledge"), folder)
             yield Source(label_for(name, varied), int(rows), whole, truth, known)
 

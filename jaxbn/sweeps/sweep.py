@@ -153,7 +153,9 @@ def sweep(
         if number is not None:
             check_whole(name, number, 1, 512)
             if scheduler is not None:
-                raise InputError(f"{name} is for this machine; a cluster has its own workers")
+                raise InputError(
+                    f"{name} cannot be combined with a scheduler: a cluster has its own workers"
+                )
     part, parts = _parse_shard(shard)
     plan, folder = plan_for(description), None if out is None else Folder(out)
     runs = _shard(_in_working_order(plan.runs), part, parts)

@@ -11,6 +11,7 @@ from jaxbn.graphs.dag import check_acyclic
 from jaxbn.graphs.graph import Graph, graph_from
 
 MARK = re.compile(r"(?P<tail>[<o]?)-+(?P<head>[>o]?)|[→←↔]|(?:un|bi)?directed", re.I)
+_NO_HIDDEN_CAUSES = "a Bayesian network cannot express that, so direct the edge or remove it"
 _SYNONYMS = {
     "→": "->", "←": "<-", "↔": "<->", "directed": "->", "undirected": "-", "bidirected": "<->",
 }  # fmt: skip
@@ -24,11 +25,15 @@ def graph_of_marks(nodes: Sequence[str], edges: Iterable[tuple[str, str, str]]) 
         ends = MARK.fullmatch(_SYNONYMS.get(mark.lower(), mark).lower())
         edge = repr(f"{first} {mark} {second}")
         if not ends:
-            raise InputError(f"{edge} is no kind of edge that is known, such as -> or -")
+            raise InputError(f"the edge {edge} has an unknown mark; use ->, <- or -")
         if "o" in ends.groups():
-            raise InputError(f"{edge} has a circle, which allows a hidden cause; a DAG has none")
+            raise InputError(
+                f"the edge {edge} has a circle, which allows a hidden cause; {_NO_HIDDEN_CAUSES}"
+            )
         if all(ends.groups()):
-            raise InputError(f"{edge} is bidirected, which means a hidden cause; a DAG has none")
+            raise InputError(
+                f"the edge {edge} is bidirected, which means a hidden cause; {_NO_HIDDEN_CAUSES}"
+            )
         arc = (second, first) if ends["tail"] else (first, second)
         arcs[arc] = arcs.get(arc, False) or any(ends.groups())
     # An undirected edge may be listed from both ends, or beside an arc that settles it.
@@ -76,8 +81,8 @@ def _consistent_extension(directed: Sequence[Edge], undirected: Sequence[Edge]) 
     if joined:
         stuck = [f"{u} - {v}" for u, v in undirected if u in joined and v in joined]
         raise InputError(
-            f"it is no equivalence class: any directions for {listed(stuck, 4)} "
-            "make a cycle or a new collider"
+            f"its undirected edges fit no Bayesian network: any directions for {listed(stuck, 4)} "
+            "make a cycle or a new collider (a -> c <- b); give those edges their directions"
         )
     return {edge: edge if edge in arcs else (edge[1], edge[0]) for edge in undirected}
 

@@ -93,7 +93,10 @@ def names_of_numbered(labels: Mapping[str, str]) -> dict[str, str]:
     if all(map(_SERIAL.fullmatch, labels)):
         if not (twice := repeated(labels.values())):
             return dict(labels)
-        warn(f"several nodes have the label {listed(twice, 4)}, so all keep their numbers as names")
+        warn(
+            f"several nodes have the label {listed(twice, 4)}, so all nodes are named by their "
+            "numbers; make the labels distinct to use them as names"
+        )
     return {identifier: identifier for identifier in labels}
 
 

@@ -36,12 +36,16 @@ class Declarations:
     def shape_of(self, node: str, parents: Sequence[str]) -> list[int]:
         """The number of states of each parent, and then of the node."""
         if undeclared := [name for name in (node, *parents) if name not in self.states]:
-            raise InputError(f"the table of {node!r} needs {listed(undeclared)}, which is no node")
+            raise InputError(
+                f"the table of {node!r} needs {listed(undeclared)}, which is not declared as a node"
+            )
         if twice := repeated(parents):
             raise InputError(f"the node {node!r} has the parent {listed(twice)} twice")
         shape = [len(self.states[name]) for name in (*parents, node)]
         if self._cells + math.prod(shape) > _MOST_CELLS:
-            raise InputError(f"with that of {node!r}, its tables have over {_MOST_CELLS:,} cells")
+            raise InputError(
+                f"its tables are too large: with that of {node!r}, they have over {_MOST_CELLS:,} cells"
+            )
         return shape
 
     def add_table(
@@ -82,7 +86,7 @@ def check_count(node: str, found: int, needed: int) -> None:
 def unsupported_node(node: str, kind: str) -> InputError:
     return InputError(
         f"the node {node!r} is of the kind {kind!r}; "
-        "a network holds only discrete chance nodes, each with a table"
+        "jaxbn reads only discrete chance nodes that have a probability table"
     )
 
 

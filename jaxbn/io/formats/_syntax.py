@@ -20,7 +20,7 @@ class Block(NamedTuple):
 
 
 def blocks_in(text: str, comment: str) -> list[Block]:
-    """The outermost ones, without what the pattern `comment` finds."""
+    """The outermost blocks, without the comments that the pattern `comment` finds."""
     tokens = re.compile(rf"{STRING}|{BARE_RANGE}|(?P<comment>{comment})|(?P<mark>[{{}};\"])", re.S)
     opened, pieces, start = [Block("", [], [])], [], 0
     for token in tokens.finditer(text):
@@ -32,7 +32,7 @@ def blocks_in(text: str, comment: str) -> list[Block]:
             continue
         if mark == '"' or (mark == "}" and len(opened) == 1):
             line = text.count("\n", 0, start) + 1
-            raise InputError(f"the {mark} on line {line} has no partner")
+            raise InputError(f"the {mark} on line {line} is unmatched")
         words, pieces = " ".join(pieces).strip(), []
         if mark == "{":
             opened[-1].blocks.append(inner := Block(words, [], []))
@@ -42,7 +42,7 @@ def blocks_in(text: str, comment: str) -> list[Block]:
         if mark == "}":
             opened.pop()
     if len(opened) > 1:
-        raise InputError(f"it ends within {excerpt(opened[-1].head)}")
+        raise InputError(f"it ends within {excerpt(opened[-1].head)}, before the closing brace")
     return opened[0].blocks
 
 
@@ -51,7 +51,7 @@ def unquoted(word: str) -> str:
 
 
 def excerpt(text: str) -> str:
-    """Enough to find the place."""
+    """Enough of the text for a message to point at the place."""
     return repr(" ".join(text.split())[:60])
 
 
@@ -63,7 +63,9 @@ def xml_document(root: Element) -> str:
 def parseable_xml(text: str) -> str:
     """Without the declaration, whose encoding no longer holds once the text is decoded."""
     if "<!ENTITY" in text:
-        raise InputError("it declares XML entities, which could expand without bound")
+        raise InputError(
+            "it declares XML entities (<!ENTITY), which are unsafe to read; remove them"
+        )
     return re.sub(r"^\s*<\?xml[^>]*>", "", text)
 
 

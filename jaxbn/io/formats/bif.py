@@ -45,7 +45,10 @@ def write(network: Network) -> str:
     states = (state for own in encoded.states.values() for state in own)
     words = [*encoded.nodes, *(state for state in states if not _names.INTEGER.fullmatch(state))]
     if odd := [word for word in dict.fromkeys(words) if not _PORTABLE.fullmatch(word)]:
-        warn(f"pgmpy reads {listed(odd, 4)} in BIF, but pyAgrum does not; both read .bifxml")
+        warn(
+            f"pgmpy reads {listed(odd, 4)} in a BIF file, but pyAgrum does not; if you need "
+            "pyAgrum, save as .bifxml instead"
+        )
     return str(BIFWriter(encoded.to_pgmpy()))
 
 
@@ -53,7 +56,9 @@ def read(text: str) -> Network:
     found: dict[str, list[tuple[str, Block]]] = {"network": [], "variable": [], "probability": []}
     for block in blocks_in(text, C_COMMENT):
         if not (head := _HEAD.fullmatch(block.head)):
-            raise InputError(f"{excerpt(block.head)} is no network, variable or probability")
+            raise InputError(
+                f"{excerpt(block.head)} should start with network, variable or probability"
+            )
         found[head[1].lower()].append((head[2], block))
     declared = Declarations()
     for name, block in found["variable"]:
@@ -105,7 +110,7 @@ def _family(text: str, lower_names: Container[str]) -> list[str]:
     """The node and then its parents, from `(a | b, c)` or `(a b c)`."""
     sides = ",".join(found.groups()) if (found := _FAMILY.fullmatch(text)) else ""
     if not (names := _between_commas(sides)):
-        raise InputError(f"{excerpt(f'probability {text}')} names no node in parentheses")
+        raise InputError(f"{excerpt(f'probability {text}')} should name a node in parentheses")
     return names if all(name.lower() in lower_names for name in names) else _words(sides)
 
 
@@ -116,7 +121,7 @@ def _add_table(declared: Declarations, node: str, parents: list[str], entries: l
     places = [{state: i for i, state in enumerate(declared.states[name])} for name in parents]
     for entry in entries:
         if not (found := _ENTRY.fullmatch(entry)):
-            raise InputError(f"{excerpt(entry)} is no row for the table of {node!r}")
+            raise InputError(f"{excerpt(entry)} is not a valid row for the table of {node!r}")
         if (keyword := (found[1] or "").lower()) == "property":
             continue
         probabilities = parse_probabilities(node, found[3].replace(",", " ").split())

@@ -35,7 +35,7 @@ def read(text: str) -> Graph:
 
     graph = AGraph(string=text)
     if not graph.is_directed():
-        raise InputError("its graph is undirected")
+        raise InputError("its graph is undirected, and a Bayesian network needs directed arcs")
     names = names_of_numbered({str(node): _label(node) for node in graph})
     edges = [
         (names[edge[0]], _mark(edge.attr), names[edge[1]])

@@ -19,7 +19,7 @@ def read(text: str) -> Graph:
 
     graph = networkx.parse_graphml(parseable_xml(text))
     if not graph.is_directed():
-        raise InputError("its graph is undirected")
+        raise InputError("its graph is undirected, and a Bayesian network needs directed arcs")
     # igraph and yEd number their nodes, and keep the names beside them.
     names = {
         node: about.get("name", about.get("label", node)) for node, about in graph.nodes.items()

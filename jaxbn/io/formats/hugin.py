@@ -126,7 +126,7 @@ def _add_table(
     declared: Declarations, node: str, parents: list[str], fields: dict[str, str]
 ) -> None:
     if "data" not in fields:
-        raise InputError(f"the potential of {node!r} has no `data`; save it with its table")
+        raise InputError(f"the potential of {node!r} has no `data`; save it with its probabilities")
     probabilities = parse_probabilities(node, re.findall(r"[^\s(),]+", fields["data"]))
     if np.all(probabilities == 1):  # how Hugin saves a table that nobody has filled in
         probabilities /= declared.shape_of(node, parents)[-1]

@@ -28,7 +28,10 @@ def read(text: str) -> Graph:
     if printed := _PRINTED_NETWORK.search(text):
         text = printed[1]
         if "directed graph]" in text:
-            raise InputError("bnlearn printed no arcs, since some are undirected; use cextend()")
+            raise InputError(
+                "bnlearn printed no arcs, because some are undirected; direct them in R with "
+                "cextend(), and print the network again"
+            )
     text = text.replace("\n", "").strip()  # a console wraps a line anywhere
     if _FAMILY.sub("", text).strip(_BETWEEN) or not (found := _FAMILY.findall(text)):
         raise InputError("it is not a model string such as [rain][wet|rain], nor a Tetrad graph")
@@ -40,7 +43,9 @@ def read(text: str) -> Graph:
     if text.startswith("[1] ") and others and not any(map(str.isdigit, others)):
         del families[0]  # R's index before a string without quotes
     if twice := repeated(child for child, _ in families):
-        raise InputError(f"it gives the parents of {listed(twice)} twice; keep one model in a file")
+        raise InputError(
+            f"it gives the parents of {listed(twice)} twice; put each model in a file of its own"
+        )
     if not all(child and all(own) for child, own in families):
         raise InputError("a name in its model string is empty")
     edges = [(parent, child) for child, own in families for parent in own]

@@ -15,7 +15,7 @@ _EDGE = re.compile(r"(?:\d+\. )?(.+?) ([<o-]-[>o-]) (.+)")
 def read(text: str) -> Graph:
     _, graph, *others = START.split(text)
     if others:
-        raise InputError(f"it holds {len(others) + 1} graphs; keep one in a file")
+        raise InputError(f"it holds {len(others) + 1} graphs; put each in a file of its own")
     names, *edges = _EDGES.split(graph, 1)
     if not edges:
         raise InputError("it has no line 'Graph Edges:'")
@@ -29,7 +29,7 @@ def read(text: str) -> Graph:
             break
         edge = _EDGE.fullmatch(line)
         if not edge or edge[1] not in nodes or not (second := _first_name(edge[3], nodes)):
-            raise InputError(f"{excerpt(line)} is no edge between two of its nodes")
+            raise InputError(f"{excerpt(line)} is not an edge between two of its nodes")
         found.append((edge[1], edge[2], second))
     return graph_of_marks(list(nodes), found)
 

@@ -28,7 +28,7 @@ def write(network: Network) -> str:
 
 def read(text: str) -> Network:
     if (body := xml_root(text).find("NETWORK")) is None:
-        raise InputError("it is not valid XMLBIF, for it has no NETWORK")
+        raise InputError("it is not valid XMLBIF: it has no <NETWORK> element")
     declared = Declarations()
     for variable in body.iterfind("VARIABLE"):
         node, kind = variable.findtext("NAME", ""), variable.get("TYPE", "nature")

@@ -182,7 +182,10 @@ def report(
         raise unknown("baseline", baseline, list(found.runs.variant.unique()))
     lacking = [name for name in wanted if name not in found.runs]
     if lacking and measures is not None and "bic" in found.runs:
-        raise InputError(f"{listed(lacking)} needs a true graph, and no table here has its `truth`")
+        raise InputError(
+            f"{listed(lacking)} can be measured only against a true graph; give the tables a "
+            "`truth` in the sweep, or choose another measure, such as bic"
+        )
     documents, tests = {}, []
     for name, runs in found.runs.groupby("sweep", sort=False):
         own = [measure for measure in wanted if measure in runs and runs[measure].count()]

@@ -24,7 +24,10 @@ class SweepRuns(NamedTuple):
 
 def read_runs(folder: Folder) -> SweepRuns:
     if not folder.runs.is_dir():
-        raise InputError(f"{folder.path} is not a sweep's folder: it has no `runs` in it")
+        raise InputError(
+            f"{folder.path} is not a sweep's folder, as it has no subfolder `runs`; give the "
+            "folder that the sweep wrote to"
+        )
     finished, curves, own_labels = {}, {}, {}
     for path in _files_in(folder.runs):
         try:
@@ -33,7 +36,10 @@ def read_runs(folder: Folder) -> SweepRuns:
             finished[key], curves[key] = _figures(record), _curve(record)
             own_labels[key] = {name: record["run"][name] for name in (*_LABELS, "varied")}
         except (DamagedFile, LookupError):
-            warn(f"{path} is damaged, or is no run, and is left out; delete it to run it again")
+            warn(
+                f"{path} is damaged or is not a run, so the report leaves it out; delete it, and "
+                "repeat the sweep to redo that run"
+            )
     plans = {path.stem: read_entry(path)["runs"] for path in _files_in(folder.plans)}
     plans = plans or {"sweep": list(own_labels.values())}
     causes = {}
@@ -69,7 +75,9 @@ def comparability_warnings(runs: pd.DataFrame) -> list[str]:
             kinds = ", ".join(f"{kind} ({count:,} runs)" for kind, count in sorted(counts.items()))
             cautions.append(f"the runs come from different {what}: {kinds}")
     if len(done) and (done.groupby([*TABLE, "seed"]).data_sha256.nunique() > 1).any():
-        cautions.append("some runs of one seed saw different samples, so their pairs are not true")
+        cautions.append(
+            "runs with the same seed saw different samples, so the paired tests may mislead"
+        )
     return cautions
 
 
