@@ -30,6 +30,41 @@ def test_every_setting_is_listed_explained_and_can_be_given_back(name, capsys):
     assert all(f"\n{line.strip()}\n  " in explanation for line in listed)
 
 
+def test_an_operator_is_explained_without_its_examples(capsys, monkeypatch):
+    tournament = """Keep the best.
+
+    Attributes:
+        size: How many graphs
+            compete.
+
+    Examples:
+        >>> Tournament()
+    """
+    age_cull = """Drop the old.
+
+    It builds on [`Tournament`][jaxbn.operators.Tournament].
+
+    Examples:
+        size: not an attribute
+
+        >>> AgeCull()
+
+    Attributes:
+        min_lifespan: The shortest life.
+    """
+    monkeypatch.setattr(op.Tournament, "__doc__", tournament)
+    monkeypatch.setattr(op.AgeCull, "__doc__", age_cull)
+    explanation = printed(capsys, "methods", "miga")
+    assert ">>>" not in explanation
+    assert (
+        f"  {op.AgeCull()!r}\n"
+        "    Drop the old.\n"
+        "    It builds on `Tournament`.\n"
+        "      size: How many graphs compete.\n"
+        "      min_lifespan: The shortest life.\n\n"
+    ) in explanation
+
+
 def test_the_help_names_every_method(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "400")
     with pytest.raises(SystemExit):
