@@ -14,9 +14,7 @@ import dataclasses
 import json
 from pathlib import Path
 
-from jaxbn.cli.options import (
-    GRAPH_HELP,
-)
+from jaxbn.cli.options import GRAPH_HELP
 from jaxbn.errors import InputError, listed
 
 _LABELS = {

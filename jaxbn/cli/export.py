@@ -7,9 +7,7 @@ example:
 import argparse
 from pathlib import Path
 
-from jaxbn.cli.options import (
-    GRAPH_HELP,
-)
+from jaxbn.cli.options import FORMATS_HELP, GRAPH_HELP
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,10 +9,7 @@ example:
 
 import argparse
 
-from jaxbn.cli.options import (
-    add_table_arguments,
-    table_options,
-)
+from jaxbn.cli.options import add_table_arguments, table_options
 from jaxbn.errors import listed
 
 _LABELS_SHOWN = 6

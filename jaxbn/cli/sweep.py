@@ -18,10 +18,7 @@ from pathlib import Path
 
 from jaxbn._runtime.process import importing
 from jaxbn.cli import FAILED, INTERRUPTED
-from jaxbn.cli.options import (
-    add_progress_argument,
-    configure_jax,
-)
+from jaxbn.cli.options import add_progress_argument, configure_jax
 
 _OPTIONS = ("dry_run", "shard", "scheduler", "device", "workers", "together", "progress")
 

@@ -1,6 +1,6 @@
 """Plots of a search's progress: its scores, and the diversity of its population."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,11 @@ def plot_convergence(history: pd.DataFrame, score_name: str, by: str) -> "Figure
     for column, (label, colour) in _SCORES.items():
         if column in history:
             is_best = column == "best_score"
-            looks = {"lw": 1 + is_best, "zorder": 2 + is_best, "marker": "o" * (len(history) == 1)}
+            looks: dict[str, Any] = {
+                "lw": 1 + is_best,
+                "zorder": 2 + is_best,
+                "marker": "o" * (len(history) == 1),
+            }
             axes.plot(history[by], history[column], color=colour, label=label, **looks)
     # A few poor graphs would otherwise flatten the curve that matters.
     low, high = history.best_score.min(), history.best_score.max()

@@ -76,12 +76,20 @@ def plot(graph: Any, truth: Any = None) -> "Figure":
     axes.set_axis_off()
     _draw_arcs(axes, [(layout.curves[arc], style) for arc, style in styles.items()])
     _draw_boxes(axes, [(*layout.centres[node], layout.widths[node]) for node in graph.nodes])
-    text = {"size": FONT_POINTS, "family": fonts, "color": INK, "ha": "center", "va": "center"}
+    text: dict[str, Any] = {
+        "size": FONT_POINTS,
+        "family": fonts,
+        "color": INK,
+        "ha": "center",
+        "va": "center",
+    }
     for node, centre in layout.centres.items():
         axes.text(*centre, caption(node), parse_math=False, usetex=False, **text)
     if legend:
         for label, (colour, thickness, dashes, has_head) in legend.items():
-            head = {"marker": ">", "markevery": [1], "ms": 4} if has_head and not truth else {}
+            head: dict[str, Any] = (
+                {"marker": ">", "markevery": [1], "ms": 4} if has_head and not truth else {}
+            )
             axes.plot([], [], color=colour, lw=thickness, ls=dashes, label=label, **head)
         axes.legend(loc="lower center", ncols=len(legend), frameon=False, fontsize=8)
     return figure

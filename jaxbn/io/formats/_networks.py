@@ -37,7 +37,7 @@ class Declarations:
         """The number of states of each parent, and then of the node."""
         if undeclared := [name for name in (node, *parents) if name not in self.states]:
             raise InputError(
-                f"the table of {node!r} needs {listed(undeclared)}, which is not declared as a node"
+                f"the table of {node!r} needs {listed(undeclared)}, which is not declared"
             )
         if twice := repeated(parents):
             raise InputError(f"the node {node!r} has the parent {listed(twice)} twice")

@@ -1,7 +1,7 @@
 """The mean best score of each method as its runs go on, in a panel for each table and score."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,10 @@ def convergence_figures(
     scores = list(done.score_name.unique())
     panels.sort(key=lambda panel: scores.index(panel[0][2]))
     is_named = done.groupby("score_name").score_settings.nunique().max() > 1
-    words = {"parse_math": False, "fontfamily": fonts_for([*variants, *done.data.unique()])[0]}
+    words: dict[str, Any] = {
+        "parse_math": False,
+        "fontfamily": fonts_for([*variants, *done.data.unique()])[0],
+    }
     for first in range(0, len(panels), PANELS):
         page, lines = panels[first : first + PANELS], dict[str | None, "Line2D"]()
         down, across = -(-len(page) // _ACROSS), min(len(page), _ACROSS)
@@ -84,7 +87,12 @@ def _draw(
     for name, own in runs.groupby("variant", sort=False):
         steps, scores = mean_curve([curves[key] for key in own.key], by)
         style, colour = divmod(variants.index(str(name)), 10)
-        looks = {"color": f"C{colour}", "ls": _STYLES[style % 4], "marker": "o", "markevery": [-1]}
+        looks: dict[str, Any] = {
+            "color": f"C{colour}",
+            "ls": _STYLES[style % 4],
+            "marker": "o",
+            "markevery": [-1],
+        }
         (lines[str(name)],) = axes.plot(
             steps, scores, lw=1.2, ms=3, drawstyle="steps-post", **looks
         )
