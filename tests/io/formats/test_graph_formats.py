@@ -2,6 +2,7 @@
 
 import itertools
 
+import networkx as nx
 import pyagrum
 import pytest
 from hypothesis import given, settings
@@ -187,3 +188,26 @@ SQUARE = tetrad("a --- b", "b --- c", "c --- d", "d --- a", nodes="a;b;c;d")
 def test_what_is_no_dag_is_refused_with_the_cause(tmp_path, ending, text, message):
     with pytest.raises(jaxbn.InputError, match=message):
         jaxbn.load(written(tmp_path, text, f"a.{ending}"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("r.csv", '"","from","to"\n"1","a","b"\n"2","b","c"\n'),
+        ("excel.csv", "\ufeffArcs;\r\nSource;Target\r\n a ; b\r\n;\r\nb;c\r\n"),
+        ("r.txt", '"[a][b|a][c|b]"\n'),
+        ("a.gv", "digraph { node [shape=box]; subgraph cluster { a -> b } b -> c; a -> b }"),
+        (
+            "a.graphml",
+            "\n".join(
+                nx.generate_graphml(
+                    nx.convert_node_labels_to_integers(
+                        nx.DiGraph(["ab", "bc"]), label_attribute="name"
+                    )
+                )
+            ),
+        ),
+    ],
+)
+def test_other_tools_graphs_load(tmp_path, name, text):
+    assert jaxbn.load(written(tmp_path, text, name)) == Graph(list("abc"), [("a", "b"), ("b", "c")])

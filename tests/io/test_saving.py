@@ -232,54 +232,6 @@ def test_a_published_bif_loads():
     assert_same(jaxbn.load(SHARED / "networks" / "alarm.bif.gz"), jaxbn.load_network("alarm"))
 
 
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("r.csv", '"","from","to"\n"1","a","b"\n"2","b","c"\n'),
-        ("excel.csv", "\ufeffArcs;\r\nSource;Target\r\n a ; b\r\n;\r\nb;c\r\n"),
-        ("r.txt", '"[a][b|a][c|b]"\n'),
-        ("a.gv", "digraph { node [shape=box]; subgraph cluster { a -> b } b -> c; a -> b }"),
-        (
-            "a.graphml",
-            "\n".join(
-                nx.generate_graphml(
-                    nx.convert_node_labels_to_integers(
-                        nx.DiGraph(["ab", "bc"]), label_attribute="name"
-                    )
-                )
-            ),
-        ),
-    ],
-)
-def test_other_tools_graphs_load(tmp_path, name, text):
-    assert jaxbn.load(written(tmp_path, text, name)) == Graph(list("abc"), [("a", "b"), ("b", "c")])
-
-
-BIF = (
-    "network n {\n}\nvariable a {\ntype discrete [2] {x, y};\n}\nprobability (a) {\ntable %s;\n}\n"
-)
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "message"),
-    [
-        ("a.csv", "from,to\na,b\nb,a\n", "form a cycle"),
-        ("a.dot", "graph { a -- b }", "undirected"),
-        ("a.dot", "digraph { a -> ", "not valid DOT"),
-        ("a.txt", "a -> b", "not a model string"),
-        ("a.xml", "<html/>", "not valid XMLBIF"),
-        ("a.graphml", "<", "not valid GraphML"),
-        ("a.bif", "hello", "holds no node"),
-        ("a.bif", BIF % "0.5, 0.7", "table of 'a' does not add up"),
-        ("a.bif", BIF % "0.5, 0.5, 0.5, 0.5", "table of 'a' does not fit"),
-        ("a.json", '{"format_version": 3, "nodes": [], "edges": []}', "not a result"),
-    ],
-)
-def test_unusable_graphs_name_the_cause(tmp_path, name, text, message):
-    with pytest.raises(jaxbn.InputError, match=message):
-        jaxbn.load(written(tmp_path, text, name))
-
-
 def test_networkx_gets_every_node_and_fact(rich):
     graph = rich[0].to_networkx()
     assert by_text(graph).nodes == rich[0].nodes
