@@ -44,7 +44,8 @@ class Declarations:
         shape = [len(self.states[name]) for name in (*parents, node)]
         if self._cells + math.prod(shape) > _MOST_CELLS:
             raise InputError(
-                f"its tables are too large: with that of {node!r}, they have over {_MOST_CELLS:,} cells"
+                f"its tables are too large: with that of {node!r}, they have over "
+                f"{_MOST_CELLS:,} cells"
             )
         return shape
 
