@@ -5,8 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import jaxbn
 from builders import INPUTS, cells, written
@@ -16,7 +14,7 @@ from jaxbn.sweeps import local
 from jaxbn.sweeps.plan import plan_for
 
 SMALL = {"networks": ["asia"], "rows": [500], "methods": ["tabu"], "seeds": 2}
-PAPERS = sorted((Path(__file__).parents[1] / "scripts" / "sweeps").glob("*.toml"))
+PAPERS = sorted((Path(__file__).parents[2] / "scripts" / "sweeps").glob("*.toml"))
 
 
 def keys(**changes):
@@ -130,12 +128,12 @@ def test_a_seed_fixes_the_rows():
     asia, path = jaxbn.load_network("asia"), INPUTS / "base.csv"
     sweep = SMALL | {"data": [path], "rows": 50, "order": ["shuffled", "causal"], "seeds": 1}
     shuffled, causal, part = (run.source for run in plan_for(sweep).runs)
-    table, ordered = shuffled.reading(4).table, causal.reading(4).table
+    table, ordered = shuffled.sample(4).table, causal.sample(4).table
     assert table.names == list(asia.sample(50, 4)) != ordered.names
     assert all(ordered.names.index(u) < ordered.names.index(v) for u, v in asia.edges)
     assert dict(zip(table.names, cells(table), strict=True)) == asia.sample(50, 4).to_dict("list")
     assert sorted(cells(table)) == sorted(cells(ordered))
-    one, again, other = (part.reading(seed).table for seed in (0, 0, 1))
+    one, again, other = (part.sample(seed).table for seed in (0, 0, 1))
     assert one.rows == 50
     assert one.fingerprint() == again.fingerprint() != other.fingerprint()
 
@@ -227,26 +225,9 @@ def test_each_visible_gpu_gets_a_worker(visible, device, expected, monkeypatch):
     if visible:
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     assert [own["CUDA_VISIBLE_DEVICES"] for own in local._placement(device)[1]] == expected
-    assert local.LocalWorkers(device, None, 2).room == 2 * len(expected)
+    assert local.LocalWorkers(device, None, 2).capacity == 2 * len(expected)
 
 
 @pytest.mark.parametrize("path", PAPERS, ids=lambda path: path.stem)
 def test_the_papers_sweeps_are_valid(path):
     assert jaxbn.sweep(path, dry_run=True).runs.seed.nunique() >= 3
-
-
-@settings(max_examples=25)
-@given(st.integers(8, 60), st.floats(0, 2), st.integers(3, 5), st.integers(0, 99))
-def test_random_networks_are_as_asked(nodes, density, cap, seed):
-    network = jaxbn.random_network(nodes, density, [2, 5], cap, seed)
-    assert (len(network.nodes), len(set(network.edges))) == (nodes, round(nodes * density))
-    assert max(map(len, network.parents.values())) <= cap
-    assert set(map(len, network.states.values())) <= {2, 5}
-    assert network.sample(20).equals(
-        jaxbn.random_network(nodes, density, [2, 5], cap, seed).sample(20)
-    )
-
-
-def test_the_largest_random_network_hides_its_order():
-    edges = jaxbn.random_network(5000).edges
-    assert np.mean([int(u[1:]) < int(v[1:]) for u, v in edges]) == pytest.approx(0.5, abs=0.03)

@@ -2,6 +2,7 @@
 
 import itertools
 
+import networkx as nx
 import pyagrum
 import pytest
 from hypothesis import given, settings
@@ -170,16 +171,16 @@ SQUARE = tetrad("a --- b", "b --- c", "c --- d", "d --- a", nodes="a;b;c;d")
         ("txt", tetrad("a <-> b"), "'a <-> b' is bidirected"),
         ("txt", tetrad("a o-> b"), "'a o-> b' has a circle"),
         ("txt", tetrad("a --o b"), "'a --o b' has a circle"),
-        ("txt", tetrad("a --> z"), "'1. a --> z' is no edge"),
+        ("txt", tetrad("a --> z"), "'1. a --> z' is not an edge"),
         ("txt", tetrad("a --> b") * 2, "holds 2 graphs"),
         ("txt", tetrad("a --> b", "b --> a", "b --- c"), "form a cycle"),
         ("txt", "Graph Nodes:\na;b", "no line 'Graph Edges:'"),
-        ("txt", SQUARE, "no equivalence class: any directions for 'a - b'"),
+        ("txt", SQUARE, "fit no Bayesian network: any directions for 'a - b'"),
         ("txt", '[1] "[a][b|a]" "[b][a|b]"', "parents of 'a', 'b' twice"),
         ("txt", "[a][b|a:]", "is empty"),
         ("txt", PRINTED_BY_BNLEARN % "[partially directed graph]", "some are undirected"),
         ("csv", BAYESYS + "1,a,<->,b\n", "bidirected"),
-        ("csv", BAYESYS + "1,a,#NAME?,b\n", r"'a #NAME\? b' is no kind of edge"),
+        ("csv", BAYESYS + "1,a,#NAME?,b\n", r"'a #NAME\? b' has an unknown mark"),
         ("dot", "digraph { a -> b [dir=both] }", "bidirected"),
         ("dot", "digraph { a -> b [arrowtail=odot] }", "'a o-> b' has a circle"),
     ],
@@ -187,3 +188,26 @@ SQUARE = tetrad("a --- b", "b --- c", "c --- d", "d --- a", nodes="a;b;c;d")
 def test_what_is_no_dag_is_refused_with_the_cause(tmp_path, ending, text, message):
     with pytest.raises(jaxbn.InputError, match=message):
         jaxbn.load(written(tmp_path, text, f"a.{ending}"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("r.csv", '"","from","to"\n"1","a","b"\n"2","b","c"\n'),
+        ("excel.csv", "\ufeffArcs;\r\nSource;Target\r\n a ; b\r\n;\r\nb;c\r\n"),
+        ("r.txt", '"[a][b|a][c|b]"\n'),
+        ("a.gv", "digraph { node [shape=box]; subgraph cluster { a -> b } b -> c; a -> b }"),
+        (
+            "a.graphml",
+            "\n".join(
+                nx.generate_graphml(
+                    nx.convert_node_labels_to_integers(
+                        nx.DiGraph(["ab", "bc"]), label_attribute="name"
+                    )
+                )
+            ),
+        ),
+    ],
+)
+def test_other_tools_graphs_load(tmp_path, name, text):
+    assert jaxbn.load(written(tmp_path, text, name)) == Graph(list("abc"), [("a", "b"), ("b", "c")])

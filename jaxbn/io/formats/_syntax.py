@@ -1,7 +1,8 @@
-"""The syntax that BIF and Hugin's NET share: statements that end in `;`, within braces."""
+"""Parsing that formats share: the blocks in braces of BIF and Hugin's NET, and XML."""
 
 import re
 from typing import NamedTuple
+from xml.etree.ElementTree import Element, fromstring, indent, tostring
 
 from jaxbn.errors import InputError
 
@@ -9,6 +10,7 @@ STRING = r'"(?:[^"\\]|\\.)*+"'
 # pyAgrum writes a range as [1;2.5[, without quotes.
 BARE_RANGE = r"[\[(][\w.+-]+;[\w.+-]+[\[\])]"
 C_COMMENT = r"(?<!:)//[^\r\n]*|/\*.*?(?:\*/|\Z)"  # the slashes of an address start none
+NOT_XML = r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 class Block(NamedTuple):
@@ -18,7 +20,7 @@ class Block(NamedTuple):
 
 
 def blocks_in(text: str, comment: str) -> list[Block]:
-    """The outermost ones, without what the pattern `comment` finds."""
+    """The outermost blocks, without the comments that the pattern `comment` finds."""
     tokens = re.compile(rf"{STRING}|{BARE_RANGE}|(?P<comment>{comment})|(?P<mark>[{{}};\"])", re.S)
     opened, pieces, start = [Block("", [], [])], [], 0
     for token in tokens.finditer(text):
@@ -30,7 +32,7 @@ def blocks_in(text: str, comment: str) -> list[Block]:
             continue
         if mark == '"' or (mark == "}" and len(opened) == 1):
             line = text.count("\n", 0, start) + 1
-            raise InputError(f"the {mark} on line {line} has no partner")
+            raise InputError(f"the {mark} on line {line} is unmatched")
         words, pieces = " ".join(pieces).strip(), []
         if mark == "{":
             opened[-1].blocks.append(inner := Block(words, [], []))
@@ -40,7 +42,7 @@ def blocks_in(text: str, comment: str) -> list[Block]:
         if mark == "}":
             opened.pop()
     if len(opened) > 1:
-        raise InputError(f"it ends within {excerpt(opened[-1].head)}")
+        raise InputError(f"it ends within {excerpt(opened[-1].head)}, before the closing brace")
     return opened[0].blocks
 
 
@@ -49,5 +51,23 @@ def unquoted(word: str) -> str:
 
 
 def excerpt(text: str) -> str:
-    """Enough to find the place."""
+    """Enough of the text for a message to point at the place."""
     return repr(" ".join(text.split())[:60])
+
+
+def xml_document(root: Element) -> str:
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+
+
+def parseable_xml(text: str) -> str:
+    """Without the declaration, whose encoding no longer holds once the text is decoded."""
+    if "<!ENTITY" in text:
+        raise InputError(
+            "it declares XML entities (<!ENTITY), which are unsafe to read; remove them"
+        )
+    return re.sub(r"^\s*<\?xml[^>]*>", "", text)
+
+
+def xml_root(text: str) -> Element:
+    return fromstring(parseable_xml(text))
