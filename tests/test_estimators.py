@@ -18,11 +18,6 @@ from builders import (
     text_frame,
 )
 from jaxbn import StructureLearner
-import numpy as np
-from sklearn.base import clone
-
-import jaxbn
-from builders import text_frame
 
 BASE = text_frame("base")
 TIERS = [["wet"], ["rain", "hose", "coin"]]
@@ -104,8 +99,6 @@ def test_the_estimators_options_reach_the_search():
     assert len(StructureLearner(method="tabu", epsilon=100).fit(BASE).result_.edges) == 1
     with pytest.raises(jaxbn.InputError, match="'memetic' takes no tabu_length"):
         StructureLearner(tabu_length=7, method="memetic").fit(BASE)
-
-
 
 
 def seeds_of_two_fits(random_state):

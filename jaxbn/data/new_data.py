@@ -1,6 +1,6 @@
 """Reading new rows in the same way as the table that a network was learned from."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -11,7 +11,8 @@ from jaxbn.data.encoding import encode_cells
 from jaxbn.data.labels import with_states
 from jaxbn.data.missing import MISSING_STATE, with_missing_state
 from jaxbn.data.names import Names
-from jaxbn.data.options import OTHER_COLUMNS, TableOptions
+from jaxbn.data.options import OTHER_COLUMNS, ReadingKeywords, TableOptions
+from jaxbn.data.ranges import cut_points_of
 from jaxbn.data.readers.sources import Data, load
 from jaxbn.data.rows.weights import RowWeights
 from jaxbn.data.schema import Schema
@@ -22,35 +23,31 @@ from jaxbn.errors import InputError, listed, unknown
 
 _States: TypeAlias = Mapping[Hashable, Sequence[Hashable]]  # for each column
 
-_NEW_ROW_OPTIONS = (
-    "na_values",
-    "keep_values",
-    "encoding",
-    "separator",
-    "decimal",
-    "day_first",
-    "header_row",
-    "sheet",
-)
+_NEW_ROW_OPTIONS = tuple(ReadingKeywords.__annotations__)
 
 
-def in_states_of(schema: Schema, data: Data, given: Mapping[str, Any]) -> pd.DataFrame:
-    """The schema's columns that the data has, as categoricals. Missing cells stay missing."""
+def in_states_of(
+    schema: Schema, data: Data, given: Mapping[str, Any], names: Container[Hashable] | None = None
+) -> pd.DataFrame:
+    """The schema's columns that the data has, as categoricals. Missing cells stay missing.
+
+    `names` chooses the columns. By default they are all but identifiers and empty columns.
+    """
     if others := given.keys() - set(_NEW_ROW_OPTIONS):
         raise unknown("option for new rows:", min(others), _NEW_ROW_OPTIONS)
     earlier = {name: schema.options.get(name) for name in ("na_values", "keep_values", "decimal")}
     cells = load(data, options := TableOptions.of(**earlier | dict(given)))
     present = Names(cells.columns)
-    # New rows have new identifiers, and those have no arcs.
-    states = {
-        name: labels
-        for name, labels in _states_in(schema, present).items()
-        if schema.isolated.get(name) not in ("identifier", "empty")
-    }
+    if names is None:  # new rows have new identifiers, and those have no arcs
+        names = {x for x in schema.names if schema.isolated.get(x) not in ("identifier", "empty")}
+    states = {name: own for name, own in _states_in(schema, present).items() if name in names}
     if not states or not cells.rows:
         raise InputError(f"the data has no rows, or none of the columns {listed(schema.names)}")
     arrays = {name: cells.columns[present.own(name)] for name in states}
-    options = replace(options, **_repeating_options(schema, states, vars(options)))
+    repeating = _repeating_options(schema, states, vars(options))
+    # States such as "(1, 2]" take numbers, also where the schema's own table came already cut.
+    cuts = {name: points for name, own in states.items() if (points := cut_points_of(own))}
+    options = replace(options, **repeating | {"bins": cuts | repeating["bins"]})
     by_column = column_options(cells._replace(columns=arrays), _all_names(schema), options)
     day_first = {**by_column.day_first, **(schema.day_first if options.day_first is None else {})}
     by_column = by_column._replace(declared=states, day_first=day_first, finds_codes=False)

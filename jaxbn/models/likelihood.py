@@ -1,7 +1,6 @@
 """The likelihood of rows under a network."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 from typing import Literal, Unpack, overload
 
 import numpy as np
@@ -11,7 +10,6 @@ from jaxbn._runtime.devices import advice_on_memory, choose_device
 from jaxbn.data.columns import categories
 from jaxbn.data.new_data import in_states_of
 from jaxbn.data.options import ReadingKeywords, with_table_options
-from jaxbn.data.ranges import cut_points_of
 from jaxbn.data.readers.sources import Data
 from jaxbn.errors import InputError, listed
 from jaxbn.models.distribution import Distribution, Values
@@ -103,7 +101,10 @@ def _read(
     numeric = [node for node in network.nodes if node not in network.states]
     if numeric and not isinstance(data, pd.DataFrame):
         raise InputError(f"the values of {listed(numeric)} are numbers, so pass a pandas DataFrame")
-    frame = _in_states(network, data, options) if network.states else pd.DataFrame(index=data.index)
+    if network.states:
+        frame = in_states_of(network.schema, data, options, network.states.keys() - certain)
+    else:
+        frame = pd.DataFrame(index=data.index)
     for node in numeric:
         if node in data:
             frame[node] = pd.to_numeric(data[node], errors="coerce").to_numpy(float)
@@ -119,10 +120,3 @@ def _read(
         codes = np.zeros(len(frame), np.int8)
         values[node] = pd.Categorical.from_codes(codes, dtype=categories(states))
     return values, frame.index  # type: ignore[return-value]
-
-
-def _in_states(network: Network, data: Data, options: Mapping[str, object]) -> pd.DataFrame:
-    """The columns of the nodes that have several states. States such as "(1, 2]" take numbers."""
-    skipped = {node: "identifier" for node, own in network.states.items() if len(own) == 1}
-    cuts = {node: points for node, own in network.states.items() if (points := cut_points_of(own))}
-    return in_states_of(replace(network.schema, isolated=skipped, cut_points=cuts), data, options)
