@@ -22,14 +22,14 @@ from jaxbn.data.table import Table
 from jaxbn.errors import InputError, as_list
 from jaxbn.graphs.constraints import Constraints
 from jaxbn.graphs.dag import check_acyclic
-from jaxbn.graphs.graph import Graph, arcs_in
+from jaxbn.graphs.graph import Graph, GraphLike, arcs_in
 from jaxbn.io import result_file
-from jaxbn.io.knowledge import gather
+from jaxbn.io.knowledge import merge_knowledge
 from jaxbn.io.registry import ending_of, read_structure
 from jaxbn.io.saving import check_destination, check_export
 from jaxbn.models.fitting import fit_network, without_identifiers
 from jaxbn.models.network import Network
-from jaxbn.result import GraphLike, Result
+from jaxbn.result import Result
 from jaxbn.scores import Workload
 from jaxbn.scores.discrete.named import BDm, BDmOfFormat1
 from jaxbn.scores.registry import AnyScore, resolve_score
@@ -137,7 +137,7 @@ def learn(
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function, not {callback!r}")
     options = TableOptions.of(**table_options)
-    known = gather(
+    known = merge_knowledge(
         knowledge,
         required=required,
         forbidden=forbidden,
@@ -160,7 +160,7 @@ def learn(
         else _checkpoint_at(checkpoint, checkpoint_every, method, bootstrap, paths)
     )
 
-    source = InputTable.of(data, options, as_is=bool(saving and saving.is_format_1))
+    source = InputTable.of(data, options, format_1=bool(saving and saving.is_format_1))
     table = source.table
     if not isinstance(start, Result):  # which may have columns without arcs that are now left out
         list(map(Names(table.names).place, getattr(start, "nodes", ())))

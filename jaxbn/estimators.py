@@ -17,7 +17,7 @@ from jaxbn.api import learn
 from jaxbn.data.options import TableKeywords
 from jaxbn.data.readers.sources import Data
 from jaxbn.errors import InputError, check_number, unknown
-from jaxbn.result import GraphLike
+from jaxbn.graphs.graph import GraphLike
 from jaxbn.search.loop import Callback, Generation
 from jaxbn.search.method import Method
 from jaxbn.search.registry import DEFAULT_METHOD, resolve_method

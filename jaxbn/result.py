@@ -1,10 +1,10 @@
 """What a run of `learn` found."""
 
 import os
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeAlias, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, Unpack, overload
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from jaxbn.data.schema import Cut, Edge, Schema
 from jaxbn.errors import InputError
 from jaxbn.graphs.dag import check_acyclic
 from jaxbn.graphs.families import members_of
-from jaxbn.graphs.graph import Structure, as_graph
+from jaxbn.graphs.graph import GraphLike, Structure, as_graph
 from jaxbn.graphs.knowledge import record_of
 from jaxbn.io import result_file, saving
 from jaxbn.io.code import code_for
@@ -32,8 +32,7 @@ from jaxbn.models.fitting import network_from_counts, without_identifiers
 from jaxbn.models.likelihood import log_likelihood
 from jaxbn.models.network import Network
 from jaxbn.plots import curves, drawing
-from jaxbn.plots.notebook import as_html
-from jaxbn.plots.summary import facts, summary
+from jaxbn.plots.summary import as_html, summary
 from jaxbn.scores import BIC
 from jaxbn.search.loop import Outcome
 from jaxbn.search.method import Proof
@@ -47,15 +46,6 @@ if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
 
 
-class HasEdges(Protocol):
-    """A result, a network, or a graph of jaxbn, NetworkX or pgmpy."""
-
-    @property
-    def edges(self) -> Iterable[Any]: ...
-
-
-# Each arc is a (parent, child) pair or a text such as "a -> b".
-GraphLike: TypeAlias = HasEdges | Iterable[Sequence[Hashable]]
 Axis: TypeAlias = Literal["generation", "evaluations", "seconds"]
 
 
@@ -508,10 +498,6 @@ class Result(Structure):
             "counts": [None if own is None else own.tolist() for own in self.counts],
         }
         return {name: value for name, value in record.items() if value is not None}
-
-    def facts(self) -> dict[str, str]:
-        """The labelled lines that head the summary. For jaxbn's own use."""
-        return facts(self)
 
     def summary(self) -> str:
         """Describe the run and list its arcs.

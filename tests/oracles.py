@@ -122,7 +122,7 @@ def compelled_arcs(arcs):
     return shared
 
 
-def knots(adjacency):
+def components(adjacency):
     return [sorted(part) for part in nx.strongly_connected_components(digraph(adjacency))]
 
 
@@ -155,12 +155,15 @@ def regret(cells, rows):
     """ln of the sum, over every way to fill the cells, of its own maximum likelihood."""
     n = np.arange(rows + 1)
     one_cell = np.exp(xlogy(n, n) - gammaln(n + 1) - n)
+    # Each row weighs less where there are many cells, or the terms of few rows would underflow.
+    tilt = min(0.0, math.log(max(rows, 1) / cells))
+    own, one_cell = one_cell[rows], one_cell * np.exp(tilt * n)
     total, scale = np.eye(1, rows + 1)[0], 0.0
     for bit in f"{cells:b}":
         total, scale = np.convolve(total, total)[: rows + 1], 2 * scale
         total = np.convolve(total, one_cell)[: rows + 1] if bit == "1" else total
         total, scale = total / total.max(), scale + math.log(total.max())
-    return math.log(total[rows] / one_cell[rows]) + scale
+    return math.log(total[rows] / own) + scale - tilt * rows
 
 
 def family_score(name, table, child, parents, ess=1.0):

@@ -1,7 +1,5 @@
 """From replicates to the arcs' confidence, with a threshold for the consensus."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from jaxbn._runtime.progress import progress_bar
@@ -42,12 +40,10 @@ def estimate_confidence(
 
 def _highest_by_chance(replicator: Replicator, table: Table, seed: np.random.SeedSequence) -> float:
     """Independent columns pass the highest strength of 19 such tables in one run of 20."""
-    rows, highest = np.arange(table.rows).repeat(table.repeats), 0.0
+    highest = 0.0
     count = min(NULL_REPLICATES, replicator.settings.replicates)
     for own in seed.spawn(NULL_TABLES):
-        rng = np.random.default_rng(own)
-        null = table.with_rows(rows)
-        null = replace(null, codes=rng.permuted(null.codes, axis=1))
+        null = table.with_columns_shuffled(np.random.default_rng(own))
         votes = [one for batch in replicator.batches(null, count, own, 1) for one in batch]
         if len(votes) < count:
             warn(

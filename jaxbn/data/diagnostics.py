@@ -64,7 +64,7 @@ def warn_of_doubtful_data(
             found["codes" if _holds_numbers(labels) else "many labels"].append(name)
         elif spellings := similar_labels(labels[:_SAMPLE_SIZE]):
             found["alike"].append(f"{listed(spellings)} in {name!r}")
-    distinct = "every row has another value in {}: left without arcs"
+    distinct = "no arcs are learned for {}, where every row has a different value"
     for kind, message in {
         "empty": "no values in {}: left without arcs",
         "one value": "only one value beside the missing cells in {}: left without arcs; "

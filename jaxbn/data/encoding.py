@@ -80,7 +80,9 @@ def encode_cells(
         raise InputError("the table is empty: no cell holds a value")
     rows = rows.only(rows_to_use(rows.columns, options.missing, cells.index is not None))
     about = {"cut_points": cuts, "left_out": left_out, "markers": markers, "day_first": day_first}
-    table = _table(rows, declared, options.missing, by_column.decimal, **about)
+    table = _table(
+        rows, declared, options.missing, by_column.decimal, options=options.record(), **about
+    )
     _check_rows(int(table.repeats.sum()))
     warn_of_doubtful_data(table, declared.keys() | by_column.bins.keys(), by_column.kept)
     return table
@@ -150,11 +152,11 @@ class InputTable(NamedTuple):
     notices: list[str]
 
     @classmethod
-    def of(cls, data: Data, options: TableOptions, as_is: bool = False) -> Self:
-        """`as_is` encodes by the rules of checkpoints of format 1, to resume one."""
+    def of(cls, data: Data, options: TableOptions, format_1: bool = False) -> Self:
+        """`format_1` encodes by the rules of checkpoints of format 1, to resume one."""
         with noting_warnings() as notices:
             cells = load(data, options)
-            if as_is:
+            if format_1:
                 table = encode_cells(*format_1_inputs(cells, options), Format1Encoder)
             else:
                 table = encode_cells(cells, options)

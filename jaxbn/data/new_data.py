@@ -64,7 +64,8 @@ def in_states_of(
 def encode_like(schema: Schema, data: Data, given: Mapping[str, Any]) -> Table:
     """Encode the data as the schema's own table was. The options that are given take priority."""
     earlier = schema.options
-    cells = load(data, TableOptions.of(**given))
+    explicit = {option: value for option, value in given.items() if value is not None}
+    cells = load(data, TableOptions.of(**{"decimal": earlier.get("decimal")} | explicit))
     present = Names(cells.columns)
     roles = {name: role for name, role in schema.left_out.items() if present.find(name) is not None}
     options = {
@@ -76,8 +77,7 @@ def encode_like(schema: Schema, data: Data, given: Mapping[str, Any]) -> Table:
     }
     if "weights" in options and given.get("weights") is None:
         options["weight_kind"] = earlier["weight_kind"]
-    options |= {option: value for option, value in given.items() if value is not None}
-    return encode_cells(cells, TableOptions.of(**options))
+    return encode_cells(cells, TableOptions.of(**options | explicit))
 
 
 def _repeating_options(schema: Schema, states: _States, named: Mapping[str, Any]) -> dict[str, Any]:

@@ -100,6 +100,11 @@ class Table(Schema):
         rows = np.flatnonzero(weights)
         return self.with_rows(rows, weights[rows] if weights.max() > 1 else None)
 
+    def with_columns_shuffled(self, rng: np.random.Generator) -> "Table":
+        """Each column by itself, which makes the columns independent."""
+        table = self.with_rows(np.arange(self.rows).repeat(self.repeats))
+        return replace(table, codes=rng.permuted(table.codes, axis=1))
+
     def weights_for(self, child: int) -> Int64[np.ndarray, "row"]:
         """How many counts each row adds to a node's family."""
         return self.row_weights if self.masks is None else self.row_weights * self.masks[child]

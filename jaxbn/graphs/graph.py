@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,17 @@ from jaxbn.graphs.dag import check_acyclic
 
 if TYPE_CHECKING:
     import networkx
+
+
+class HasEdges(Protocol):
+    """A result, a network, or a graph of jaxbn, NetworkX or pgmpy."""
+
+    @property
+    def edges(self) -> Iterable[Any]: ...
+
+
+# Each arc is a (parent, child) pair or a text such as "a -> b".
+GraphLike: TypeAlias = HasEdges | Iterable[Sequence[Hashable]]
 
 
 class Structure:

@@ -1,17 +1,10 @@
 """How near a learned graph is to the true one."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Protocol
 
 from jaxbn.data.schema import Edge
 from jaxbn.graphs.equivalence import class_marks, compelled_arcs
-from jaxbn.graphs.graph import arcs_in
-
-
-class HasEdges(Protocol):
-    @property
-    def edges(self) -> Iterable[Edge]: ...
+from jaxbn.graphs.graph import GraphLike, arcs_in
 
 
 @dataclass(frozen=True)
@@ -49,7 +42,7 @@ class Comparison:
     shd_cpdag: int
 
 
-def compare(learned: HasEdges | Iterable[Edge], truth: HasEdges | Iterable[Edge]) -> Comparison:
+def compare(learned: GraphLike, truth: GraphLike) -> Comparison:
     """Measure how close a learned graph is to the true one.
 
     Args:

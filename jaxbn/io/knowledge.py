@@ -20,7 +20,7 @@ _PGMPY_NAMES = {
 }
 
 
-def gather(source: Any, **options: Any) -> Knowledge:
+def merge_knowledge(source: Any, **options: Any) -> Knowledge:
     """The options' arcs and caps join the source's; any other option replaces the source's."""
     found: dict[str, Any] = {}
     for given in (_entries(source), options):

@@ -129,5 +129,6 @@ def read_structure(path: Path) -> Graph | Network:
             f"cannot read {path}: it holds no nodes; is it really {FORMATS[ending].name}?"
         )
     if isinstance(found, Network):  # pgmpy would take a number for a place among states of text
-        found.states = {node: _with_numbers(own) for node, own in found.states.items()}
+        states = {node: _with_numbers(own) for node, own in found.states.items()}
+        return Network(found.name, states, found.parents, found.tables)
     return found

@@ -9,7 +9,7 @@ from typing import Any
 from jaxbn._runtime.files import check_output, write_whole
 from jaxbn.data.readers.unpacking import as_utf8
 from jaxbn.errors import InputError, noting_warnings
-from jaxbn.graphs.graph import as_graph
+from jaxbn.graphs.graph import GraphLike, as_graph
 from jaxbn.io import result_file
 from jaxbn.io.formats import arc_list
 from jaxbn.io.registry import FORMATS, as_text, check_labels, read_structure
@@ -38,7 +38,7 @@ def check_export(path: Path, states: Mapping[Hashable, Sequence[Hashable]]) -> N
         check_fonts(states)
 
 
-def save(source: Any, path: str | os.PathLike[str]) -> None:
+def save(source: GraphLike, path: str | os.PathLike[str]) -> None:
     """Write a result, a network or a graph to a file.
 
     The file's extension chooses the format:
@@ -81,7 +81,7 @@ def save(source: Any, path: str | os.PathLike[str]) -> None:
         write_whole(path, _content(source, path).encode())
 
 
-def save_picture(source: Any, path: Path, truth: Any = None) -> None:
+def save_picture(source: GraphLike, path: Path, truth: GraphLike | None = None) -> None:
     check_export(path, dict.fromkeys(as_graph(source).nodes, ()))
     write_whole(path, rendered(plot(source, truth), path.suffix.lower()))
 

@@ -9,6 +9,7 @@ from jaxtyping import Bool, Integer
 
 from jaxbn._runtime.devices import Device
 from jaxbn._runtime.padding import bucket, pad_nodes, padded_nodes
+from jaxbn.data.gaps import ready_to_fill
 from jaxbn.data.table import Table
 from jaxbn.errors import InputError
 from jaxbn.graphs.families import Members, arcs_of
@@ -21,17 +22,6 @@ MOST_CELLS = 2**29  # in the rows that have a gap
 PRIOR_ROWS = 3.0  # in each configuration of the parents, spread as the child's frequencies are
 _MOST_TABLE_CELLS, _LOTS_AT_ONCE = 2**16, 256
 _MOST_STATES_WEIGHED_ALONE = 32
-
-
-def ready_to_fill(observed: Table) -> Table:
-    """A copy with the whole rows first. Each of the others stands once for each time that it
-    counts, so that each copy is drawn by itself.
-    """
-    assert observed.gaps is not None
-    has_gap, weights = observed.gaps.any(0), observed.repeats
-    rows = np.append(np.flatnonzero(~has_gap), np.flatnonzero(has_gap).repeat(weights[has_gap]))
-    own = None if observed.weights is None else np.where(has_gap, 1, weights)[rows]
-    return observed.with_rows(rows, own)
 
 
 class Imputer:

@@ -1,6 +1,7 @@
 """A graph with a distribution for each node."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -42,6 +43,7 @@ class Network(Structure):
         nodes: The names of the nodes.
         edges: The arcs, as (parent, child) pairs.
         order: The nodes, with every parent before its children.
+        states: The states of each discrete node.
         parents: The parents of each node.
         distributions: The `Distribution` of each node given its parents.
         schema: How new rows are read into the nodes' states. A fitted network has the schema of
@@ -109,28 +111,21 @@ class Network(Structure):
         is_sorted = all(place[parent] < place[child] for parent, child in self.edges)
         first = () if is_sorted else parents_in_order(self.edges, "the network's arcs")
         self.order = list(dict.fromkeys([*first, *self.nodes]))
-        self._states = {own.node: own.states for own in distributions if own.states is not None}
+        self.states: dict[Any, list[Any]] = {
+            own.node: own.states for own in distributions if own.states is not None
+        }
         self._tables = {
             own.node: own.probabilities
             for own in distributions
             if isinstance(own, ProbabilityTable)
         }
-        self.schema = schema or Schema(list(self._states), list(self._states.values()))
+        self.schema = schema or Schema(list(self.states), list(self.states.values()))
 
     def __repr__(self) -> str:
         return f"Network({self.name!r}, {len(self.nodes):,} nodes, {len(self.edges):,} arcs)"
 
     @property
-    def states(self) -> dict[Any, list[Any]]:
-        """The states of each discrete node. Assign a whole dict to rename them."""
-        return self._states
-
-    @states.setter
-    def states(self, states: Mapping[Any, Sequence[Any]]) -> None:
-        self._assemble(self.name, _as_distributions(states, self.parents, self.tables))
-
-    @property
-    def tables(self) -> dict[Any, Probabilities]:
+    def tables(self) -> Mapping[Any, Probabilities]:
         """The conditional probability table of each node.
 
         A table has one row for each configuration of the parents, with the last parent varying
@@ -146,7 +141,7 @@ class Network(Structure):
                 f"of distribution for {listed(others)}; see its `distributions`, or use only its "
                 "graph, `jaxbn.Graph(network.nodes, network.edges)`"
             )
-        return self._tables
+        return MappingProxyType(self._tables)  # an assignment would not reach the distributions
 
     def sample(self, rows: int, seed: int = 0, shuffle: bool = True) -> pd.DataFrame:
         """Draw independent rows from the network.

@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxbn.data.schema import Edge
 from jaxbn.graphs.equivalence import compelled_arcs
-from jaxbn.graphs.graph import Diagram, Graph, as_graph
+from jaxbn.graphs.graph import Diagram, Graph, GraphLike, as_graph
 from jaxbn.plots.figures import BLUE, GREY, INK, ORANGE, RED, fonts_for, new_figure
 from jaxbn.plots.layout import FONT_POINTS, HEIGHT, Curve, caption, layered
 
@@ -32,7 +32,7 @@ _VERDICTS = {
 }
 
 
-def plot(graph: Any, truth: Any = None) -> "Figure":
+def plot(graph: GraphLike, truth: GraphLike | None = None) -> "Figure":
     """Draw a graph, with parents above their children.
 
     If the data leaves the direction of a result's arc open, that arc is blue and has no

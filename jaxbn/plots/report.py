@@ -14,6 +14,7 @@ from jaxbn.graphs.graph import as_graph
 from jaxbn.models.smoothing import smoothed
 from jaxbn.plots.figures import rendered
 from jaxbn.plots.layout import Layout, caption, layered
+from jaxbn.plots.summary import facts
 
 if TYPE_CHECKING:
     from jaxbn.result import Result
@@ -28,8 +29,8 @@ def report(result: "Result") -> str:
     graph = as_graph(result)
     layout, place = layered(graph), {node: place for place, node in enumerate(graph.nodes)}
     arcs = [
-        {"ends": [place[u], place[v]], "inGraph": True, **_bends(layout, u, v), **facts}
-        for (u, v), facts in graph.facts_of_arcs().items()
+        {"ends": [place[u], place[v]], "inGraph": True, **_bends(layout, u, v), **known}
+        for (u, v), known in graph.facts_of_arcs().items()
     ]
     if result.confidence:
         joined = set(map(frozenset, graph.edges))
@@ -59,7 +60,7 @@ def report(result: "Result") -> str:
     charts += [result.plot_diversity()] if "diversity" in result.history else []
     content = {
         "title": result.data.get("file"),
-        "facts": result.facts(),
+        "facts": facts(result),
         "nodes": nodes,
         "arcs": arcs,
         "threshold": result.confidence and result.confidence.threshold,

@@ -1,12 +1,19 @@
-"""A result in words."""
+"""A result in brief: as text, and as a notebook shows it."""
 
+import base64
+from html import escape
+from numbers import Real
 from typing import TYPE_CHECKING
 
 from jaxbn.data.inspection import shown, size_in_words
+from jaxbn.plots.figures import rendered
 
 if TYPE_CHECKING:
     from jaxbn.result import Result
     from jaxbn.search.method import Proof
+
+
+MOST_NODES_DRAWN, MOST_ARCS_LISTED = 120, 30
 
 
 def facts(result: "Result") -> dict[str, str]:
@@ -46,8 +53,23 @@ def summary(result: "Result") -> str:
     return "\n".join(lines)
 
 
+def as_html(result: "Result") -> str:
+    lines = "".join(
+        f"<tr><th>{escape(label)}</th><td style='text-align:left'>{escape(fact)}</td></tr>"
+        for label, fact in facts(result).items()
+    )
+    if len(result.nodes) <= MOST_NODES_DRAWN:
+        picture = base64.b64encode(rendered(result.plot(), ".svg")).decode()
+        source = f"data:image/svg+xml;base64,{picture}"
+        graph = f"<img alt='The graph' style='max-width:100%' src='{source}'>"
+    else:
+        graph = result.arcs.to_html(max_rows=MOST_ARCS_LISTED, float_format="{:.2f}".format)
+    # The classes keep MathJax from reading dollar signs in names.
+    return f"<div class='tex2jax_ignore mathjax_ignore'><table>{lines}</table>{graph}</div>"
+
+
 def _score_label(result: "Result") -> str:
-    numbers = {key: x for key, x in result.score_settings.items() if x and key != "function"}
+    numbers = {key: x for key, x in result.score_settings.items() if x and isinstance(x, Real)}
     settings = ", ".join(f"{key.replace('_', ' ')} {x:g}" for key, x in numbers.items())
     return f"{result.score_name} ({settings})" if settings else result.score_name
 

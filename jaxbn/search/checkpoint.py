@@ -3,15 +3,14 @@
 import json
 import threading
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from jaxbn._runtime.files import check_output
 from jaxbn._runtime.version import __version__
+from jaxbn.data.gaps import values_in_gaps, with_values_in_gaps
 from jaxbn.data.table import Table
 from jaxbn.errors import InputError, check_number, warn
-from jaxbn.models.imputer import ready_to_fill
 from jaxbn.search import checkpoint_file
 
 SECONDS_BETWEEN = 60.0
@@ -61,16 +60,14 @@ class Checkpoint:
             return None
         if "filled" not in self.saved:
             raise checkpoint_file.damaged(self.path)
-        table = self._ready_to_fill(observed)
-        table.codes[table.gaps] = self.saved["filled"]
-        return replace(table, gaps=None)
+        return with_values_in_gaps(self._in_order(observed), self.saved["filled"])
 
     def keep_table(self, observed: Table, whole: Table) -> None:
         if observed.gaps is not None:
-            self._run["filled"] = whole.codes[self._ready_to_fill(observed).gaps]
+            self._run["filled"] = values_in_gaps(self._in_order(observed), whole)
 
-    def _ready_to_fill(self, observed: Table) -> Table:
-        return ready_to_fill(observed if self.is_format_1 else observed.in_fixed_order())
+    def _in_order(self, observed: Table) -> Table:
+        return observed if self.is_format_1 else observed.in_fixed_order()
 
     def is_due(self, stop_reason: str | None) -> bool:
         """The end is saved too, or a result that then cannot be written would be lost."""

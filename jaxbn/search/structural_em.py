@@ -1,7 +1,6 @@
 """Stochastic structural EM: redraw the missing cells under a graph, and relearn the graph."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from jaxtyping import Bool
@@ -10,12 +9,13 @@ from jaxbn._runtime.clock import Clock
 from jaxbn._runtime.devices import Device
 from jaxbn._runtime.progress import progress_bar
 from jaxbn._runtime.signals import deferred_interrupt
+from jaxbn.data.gaps import with_weights_as_a_column, without_weights_column
 from jaxbn.data.table import Table
 from jaxbn.errors import warn
 from jaxbn.graphs.constraints import Constraints, constraints_for
 from jaxbn.graphs.families import members_of
 from jaxbn.graphs.knowledge import Knowledge
-from jaxbn.models.imputer import Imputer, ready_to_fill
+from jaxbn.models.imputer import Imputer
 from jaxbn.scores import BIC, BDm, Workload
 from jaxbn.search.loop import search
 from jaxbn.search.memetic.method import Memetic
@@ -25,7 +25,6 @@ from jaxbn_kernels._runtime.draws import key_for
 
 LOOSE_ROUNDS, ROUNDS, SWEEPS = 8, 13, 10
 SHARE_OF_TIME = 0.5
-_STRATA = 4  # of sampling weights
 _LOOSE_SCORE, _METHOD = BIC(penalty_weight=0.4), Memetic(generations=3)
 _FIRST_KEY = 2**31  # past those of any search's generations
 
@@ -42,26 +41,8 @@ def completed(
     table = table.in_fixed_order()
     if table.sampling_weights is None:
         return _filled_in(table, seed, device, clock, progress)
-    codes = _filled_in(_with_weights_as_a_column(table), seed, device, clock, progress).codes
-    return replace(ready_to_fill(table), codes=codes[:-1], gaps=None)
-
-
-def _with_weights_as_a_column(table: Table) -> Table:
-    """A row's weight says what kind of row it is, and so what its gaps may hide.
-
-    The cells are thus drawn as the sample has them, and the weights then lead to the population.
-    """
-    weights = table.sampling_weights
-    assert weights is not None
-    cuts = np.unique(np.quantile(weights, np.arange(1, _STRATA) / _STRATA, method="lower"))
-    found, strata = np.unique(cuts.searchsorted(weights), return_inverse=True)
-    codes, masks, gaps = (
-        None if part is None else np.vstack([part, np.full(table.rows, last, part.dtype)])
-        for part, last in ((table.codes, strata), (table.masks, True), (table.gaps, False))
-    )
-    names, labels = [*table.names, object()], [*table.labels, found.tolist()]
-    parts: Any = {"codes": codes, "masks": masks, "gaps": gaps, "sampling_weights": None}
-    return replace(table, names=names, labels=labels, **parts)
+    filled = _filled_in(with_weights_as_a_column(table), seed, device, clock, progress)
+    return without_weights_column(table, filled)
 
 
 def _filled_in(

@@ -13,7 +13,7 @@ from jaxbn._runtime.files import read_toml
 from jaxbn._runtime.padding import padded_nodes
 from jaxbn.errors import InputError, check_whole
 from jaxbn.graphs.dag import parents_in_order
-from jaxbn.io.knowledge import gather
+from jaxbn.io.knowledge import merge_knowledge
 from jaxbn.search.evolutionary.evolution import Evolution
 from jaxbn.search.request import Request, check_seed
 from jaxbn.sweeps.grids import check_size, errors_prefixed, values_of, with_known_keys
@@ -97,7 +97,7 @@ def _request(source: Source, variant: Variant) -> Request:
         tiers = [[node] for node in parents_in_order(source.truth, "the true arcs")]
     cap = variant.request.knowledge.max_parents
     request = replace(
-        variant.request, knowledge=gather(source.knowledge, max_parents=cap, tiers=tiers)
+        variant.request, knowledge=merge_knowledge(source.knowledge, max_parents=cap, tiers=tiers)
     )
     request.check_obeyed(source.whole.options)
     return request.fitted_to(table)[0]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from jaxbn.errors import InputError, check_flag, named, unknown
-from jaxbn.io.knowledge import gather
+from jaxbn.io.knowledge import merge_knowledge
 from jaxbn.scores import Score
 from jaxbn.scores.registry import SCORES, resolve_score
 from jaxbn.search.overrides import with_values
@@ -73,7 +73,7 @@ def _grid(name: str, entries: dict[str, Any]) -> Iterator[Variant]:
                 "a sweep takes only jaxbn's own operators, schedules and scores: it could not "
                 "tell when a function of yours has changed, and would reuse the old results"
             )
-        request = Request(method, score, 0, limit, gather(None, max_parents=cap))
+        request = Request(method, score, 0, limit, merge_knowledge(None, max_parents=cap))
         varied = {setting: _shown(value) for setting, value in varied.items()}
         yield Variant(label_for(name, varied), name, varied, request, knows_order)
 

@@ -179,7 +179,9 @@ def test_a_result_that_cannot_be_trusted_is_refused(capsys, change, message):
 def test_notices_go_to_standard_error(capsys):
     main(["learn", str(INPUTS / "id_column.csv"), *QUICK])
     out, err = capsys.readouterr()
-    assert err == "jaxbn: warning: every row has another value in 'id': left without arcs\n"
+    assert err == (
+        "jaxbn: warning: no arcs are learned for 'id', where every row has a different value\n"
+    )
     assert "warning" not in out
 
 

@@ -79,6 +79,15 @@ def test_a_result_reads_new_rows_as_it_read_its_own():
 
 
 @ignore_notices
+@ignore_notices
+def test_a_results_decimal_mark_holds_when_its_file_is_scored(tmp_path):
+    prices = np.random.default_rng(0).integers(1000, 9999, 300)
+    lines = [f"{price // 1000}.{price % 1000:03};{price > 5000}" for price in prices]
+    path = written(tmp_path, "\n".join(["price;dear", *lines]))
+    result = jaxbn.learn(path, QUICK, decimal=",")
+    assert jaxbn.score(path, result) == result.score
+
+
 def test_a_stored_result_of_format_4_opens_whole():
     result = jaxbn.load(path := STORED / "result-v4.json")
     assert (

@@ -23,8 +23,8 @@ def test_compelled_arcs_are_those_that_all_equivalent_dags_share(rng, density):
 
 
 def test_metrics_of_a_worked_example():
-    truth = ["ac", "bc", "cd", "ef", "fg"]
-    learned = ["ac", "cb", "cd", "fe", "ag", "dg"]
+    truth = list(map(tuple, ["ac", "bc", "cd", "ef", "fg"]))
+    learned = list(map(tuple, ["ac", "cb", "cd", "fe", "ag", "dg"]))
     assert dataclasses.asdict(jaxbn.compare(learned, truth)) == pytest.approx(
         {
             "correct": 2, "reversed": 2, "extra": 2, "missing": 1,

@@ -67,12 +67,12 @@ def test_a_networks_parts_are_dicts():
         jaxbn.Network("garden", STATES, PARENTS, list(TABLES.values()))
 
 
-def test_renamed_states_reach_samples_and_likelihoods():
+def test_a_table_cannot_be_replaced_without_effect():
     network = jaxbn.Network("garden", STATES, PARENTS, TABLES)
-    before = jaxbn.log_likelihood(network, network.sample(20))
-    network.states = STATES | {"rain": [0, 1]}
-    assert set(network.sample(20).rain) == {0, 1}
-    assert jaxbn.log_likelihood(network, network.sample(20)) == before
+    with pytest.raises(TypeError):
+        network.tables["rain"] = [[1, 0]]
+    dry = jaxbn.Network("dry", STATES, PARENTS, network.tables | {"rain": [0, 1]})
+    assert set(dry.sample(20).rain) == {STATES["rain"][1]}
 
 
 def test_sampling_does_not_import_jax():

@@ -47,7 +47,7 @@ def test_flip_delete_restore_follows_the_paper(rng, density, nodes, threshold, s
 
 
 @pytest.mark.parametrize("threshold", [0.5, 0.8])
-def test_knots_of_more_than_one_word_beside_small_ones(threshold):
+def test_components_of_more_than_one_word_beside_small_ones(threshold):
     rng = np.random.default_rng(0)
     graphs = np.concatenate([random_genotypes(rng, d, 1, 130) for d in (0.02, 0.03, 0.04)])
     nmi = random_symmetric(rng, 130)
@@ -86,10 +86,11 @@ def test_random_deletion_takes_only_optional_arcs_on_cycles(rng, density, nodes)
     for graph, result in zip(
         graphs, repaired(RandomDeletion(), rng, graphs, mi, required), strict=True
     ):
-        knots = oracles.knots(graph)
+        components = oracles.components(graph)
         assert result[required].all()
         assert all(
-            any(u in knot and v in knot for knot in knots) for u, v in arcs_of(graph & ~result)
+            any(u in component and v in component for component in components)
+            for u, v in arcs_of(graph & ~result)
         )
 
 

@@ -30,6 +30,7 @@ from jaxbn.graphs.constraints import constraints_for
 from jaxbn.graphs.knowledge import Knowledge
 from jaxbn.scores import Workload
 from jaxbn.scores.discrete.named import BIC
+from jaxbn.scores.registry import SCORES
 from jaxbn.search.memetic import growth, method
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.scores.extension import score_extensions
@@ -71,7 +72,7 @@ def test_the_default_run_names_its_score_and_shows_bic(tmp_path):
 
     result.save(tmp_path / "result.json")
     saved = json.loads((tmp_path / "result.json").read_text())
-    score = jaxbn.SCORES[saved["score_name"]](**saved["score_settings"])
+    score = SCORES[saved["score_name"]](**saved["score_settings"])
     again = jaxbn.learn(
         SAMPLE, Memetic(**saved["settings"]), score, saved["seed"], **saved["options"]
     )
@@ -237,7 +238,7 @@ def test_a_pool_that_is_trimmed_still_gives_true_scores(monkeypatch):
 
 def test_the_best_graphs_large_families_are_scored_when_turned(x64, monkeypatch):
     """Only that finds a collider whose reversed family is too large to be extended often."""
-    monkeypatch.setattr(growth, "_CHEAP_CELLS", 0)
+    monkeypatch.setattr(growth, "_CHEAP_COST", 0)
     rng = np.random.default_rng(0)
     table = Table(
         "abc", [range(100), range(2), range(2)], rng.integers([[100], [2], [2]], size=(3, 900))
