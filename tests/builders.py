@@ -23,7 +23,7 @@ from jaxbn.data.table import Table
 from jaxbn.graphs.constraints import Constraints
 from jaxbn.scores import Workload
 from jaxbn.scores.discrete.named import BIC
-from jaxbn.search.evolutionary.superstructure import genome_from
+from jaxbn.search.evolutionary.evolution import genome_from
 from jaxbn.search.structural_em import completed
 from jaxbn_kernels._runtime.draws import key_for
 

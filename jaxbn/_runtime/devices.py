@@ -96,9 +96,9 @@ def advice_on_memory() -> Iterator[None]:
         ) from error
 
 
-def choose_device(wish: str | None) -> Device:
-    """`wish` is "cpu", "gpu", "gpu:N", "gpu:N,M,...", "gpu:all", or None for JAX's default."""
-    if wish is None:
+def choose_device(name: str | None) -> Device:
+    """`name` is "cpu", "gpu", "gpu:N", "gpu:N,M,...", "gpu:all", or None for JAX's default."""
+    if name is None:
         default = jax.default_device.value
         handle = (
             jax.local_devices(backend=default)[0] if isinstance(default, str | None) else default
@@ -109,31 +109,31 @@ def choose_device(wish: str | None) -> Device:
                 "`cuda` extra, or choose the device 'cpu' to silence this"
             )
         return Device((handle,), is_for_short_run=is_short())
-    kind, places = parse_device(wish)
+    kind, places = parse_device(name)
     try:
         handles = jax.local_devices(backend=kind)
     except RuntimeError:
         handles = []
-    check_places(wish, places, len(handles))
+    check_places(name, places, len(handles))
     chosen = [handles[place] for place in places] or handles
     return Device(tuple(chosen), is_for_short_run=is_short())
 
 
-def parse_device(wish: str) -> tuple[str, list[int]]:
+def parse_device(name: str) -> tuple[str, list[int]]:
     """The kind, and which ones of it: none for all."""
-    match = re.fullmatch(r"(cpu|gpu|cuda)(?::(all|\d+(?:,\d+)*))?", str(wish).lower())
+    match = re.fullmatch(r"(cpu|gpu|cuda)(?::(all|\d+(?:,\d+)*))?", str(name).lower())
     if match is None:
         raise InputError(
-            f"unknown device {wish!r}; choose 'cpu', 'gpu', 'gpu:N', 'gpu:N,M' or 'gpu:all'"
+            f"unknown device {name!r}; choose 'cpu', 'gpu', 'gpu:N', 'gpu:N,M' or 'gpu:all'"
         )
     places = [] if match[2] == "all" else (match[2] or "0").split(",")
     return match[1], sorted(set(map(int, places)))
 
 
-def check_places(wish: str, places: list[int], count: int) -> None:
+def check_places(name: str, places: list[int], count: int) -> None:
     if max(places, default=0) >= count:
         advice = "" if count else "; a GPU needs an NVIDIA driver and jaxbn's `cuda` extra"
-        raise InputError(f"no device {wish!r}: JAX sees {count} of that kind{advice}")
+        raise InputError(f"no device {name!r}: JAX sees {count} of that kind{advice}")
 
 
 def has_nvidia_card() -> bool:

@@ -11,8 +11,7 @@ import numpy as np
 from jaxbn import operators as op
 from jaxbn.errors import InputError, check_whole
 from jaxbn.scores.local import LOWEST_SCORE
-from jaxbn.search.evolutionary.evolution import Evolution, at_least_the_simplest
-from jaxbn.search.evolutionary.superstructure import find_genome
+from jaxbn.search.evolutionary.evolution import Evolution, at_least_the_simplest, find_genome
 from jaxbn.search.method import MOST_GENERATIONS, Report, diversity
 from jaxbn.search.problem import Problem
 from jaxbn_kernels._runtime.spreading import to_device

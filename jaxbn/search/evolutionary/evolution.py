@@ -6,12 +6,12 @@ from itertools import chain
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+from jaxtyping import Bool
 
-from jaxbn._runtime.padding import padded_nodes
+from jaxbn._runtime.padding import pad_nodes, padded_nodes
 from jaxbn.errors import InputError, check_number, check_whole
 from jaxbn.operators import ROLES, Repair, Schedule, Seeding
 from jaxbn.search.evolutionary.repairing import repair_cyclic
-from jaxbn.search.evolutionary.superstructure import find_genome
 from jaxbn.search.method import Method, Report
 from jaxbn.search.problem import Problem
 from jaxbn_kernels._runtime.draws import split
@@ -19,7 +19,7 @@ from jaxbn_kernels._runtime.spreading import to_device
 from jaxbn_kernels.graphs.constraints import DeviceConstraints
 from jaxbn_kernels.operators.genotypes import Genome
 from jaxbn_kernels.operators.selection import Best
-from jaxbn_kernels.types import Graphs, RandomKey
+from jaxbn_kernels.types import Graphs, PairValues, RandomKey
 
 MOST_GRAPHS, MOST_POPULATION_BYTES = 100_000, 2**33
 
@@ -120,3 +120,16 @@ def at_least_the_simplest(report: Report, problem: Problem) -> Report:
     if simplest < report.best_score:
         return report
     return report._replace(best_graph=problem.constraints.required, best_score=simplest)
+
+
+def find_genome(problem: Problem, test_level: float | None) -> Genome:
+    """The loci are the pairs that test as dependent and that the constraints leave open."""
+    mi, nmi, may_depend = problem.scores.dependence(test_level)
+    return genome_from(pad_nodes(problem.constraints.optional) & may_depend, mi, nmi)
+
+
+def genome_from(arcs: Bool[np.ndarray, "node node"], mi: PairValues, nmi: PairValues) -> Genome:
+    pairs = np.argwhere(np.triu(arcs | arcs.T)).astype(np.int32)
+    loci = np.pad(pairs, ((0, arcs.size // 2 - len(pairs)), (0, 0)))
+    parts = arcs, arcs.T.copy(), loci, np.int32(len(pairs)), mi, nmi
+    return Genome(*to_device(parts))

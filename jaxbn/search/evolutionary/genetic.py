@@ -10,8 +10,12 @@ from jaxtyping import Array, Int32
 
 from jaxbn import operators as op
 from jaxbn.errors import check_flag, check_whole
-from jaxbn.search.evolutionary.evolution import Evolution, at_least_the_simplest, check_pairs
-from jaxbn.search.evolutionary.superstructure import find_genome
+from jaxbn.search.evolutionary.evolution import (
+    Evolution,
+    at_least_the_simplest,
+    check_pairs,
+    find_genome,
+)
 from jaxbn.search.method import MOST_GENERATIONS, Report, diversity
 from jaxbn.search.problem import Problem
 from jaxbn_kernels._runtime.draws import split

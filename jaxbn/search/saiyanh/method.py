@@ -1,4 +1,4 @@
-"""SaiyanH (Constantinou, 2020). Its rules for triples, directions and added arcs are recalled."""
+"""SaiyanH (Constantinou, 2020). Its rules for triples, directions and arcs are reconstructed."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

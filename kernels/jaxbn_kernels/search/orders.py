@@ -31,11 +31,11 @@ _LEAST_TEMPERATURE = 2.0**-30  # breaks ties
 
 
 class CandidateSets(NamedTuple):
-    """For each node, parent sets from best to worst. They are made of a few candidates."""
+    """For each node, parent sets from best to worst, made of a few candidate parents."""
 
     parents: Int32[Array, "node candidate"]  # the node itself fills unused places
     holders: UInt64[Array, "node candidate"]  # bit i: set i holds this candidate
-    scores: Float64[Array, "node set"]  # one more than the most sets; far too low if unused
+    scores: Float64[Array, "node set"]  # MOST_SETS + 1 of them; far too low if unused
     neighbours: Int32[Array, "node"]  # how many candidates are real
 
 
