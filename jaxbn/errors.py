@@ -3,12 +3,15 @@
 import dataclasses
 import difflib
 import math
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import takewhile
 from numbers import Integral, Real
+from traceback import walk_stack
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -43,7 +46,10 @@ def warn(message: str) -> None:
     for notices in _notices.get():
         notices.append(message)
     if not _quiet.get():
-        warnings.warn(message, JaxbnWarning, stacklevel=2)
+        # It is shown at the line of the user's code that called jaxbn.
+        callers = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe()))
+        ours = takewhile(lambda name: name.partition(".")[0] in ("jaxbn", "contextlib"), callers)
+        warnings.warn(message, JaxbnWarning, stacklevel=1 + len(list(ours)))
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:

@@ -2,10 +2,11 @@
 
 import argparse
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jaxbn.errors import InputError, named
+from jaxbn.errors import InputError, named, warn
 
 if TYPE_CHECKING:
     from jaxbn.scores import Score
@@ -18,7 +19,7 @@ FORMATS_HELP = (
 )
 
 _PLAIN_TABLE_OPTIONS = (
-    "columns", "drop", "binning", "missing", "na_values", "keep_values", "weights", "weight_kind",
+    "columns", "drop", "binning", "missing", "keep_values", "weights", "weight_kind",
     "interventions", "encoding", "separator", "decimal", "day_first", "header_row", "sheet",
 )  # fmt: skip
 _SCORE_SETTINGS = ("sparsity", "penalty_weight", "gamma", "ess")
@@ -34,8 +35,8 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     add("--states", nargs="+", action="append", default=[], metavar=("COLUMN", "STATE"),
         help="declare all the states of a column, including any that do not occur")  # fmt: skip
     add("--bins", action="append", default=[], metavar="[COLUMN=]N",
-        help="divide all continuous columns, or one column, into N ranges; 0 turns this off "
-        "(default: 4)")  # fmt: skip
+        help="divide all continuous columns into N ranges, or one column as in --bins age=3; "
+        "0 turns this off (default: 4)")  # fmt: skip
     add("--binning", metavar="HOW",
         help="how to choose those ranges: auto (the default), quantile (equally many rows), width "
         "(equally wide) or hartemink (keeping the dependence between columns)")  # fmt: skip
@@ -48,6 +49,8 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
         "rows), state (make 'missing' a state of its own) or error (stop)")  # fmt: skip
     add("--na-values", nargs="+", action="extend", metavar="LABEL",
         help="treat these values as missing, in addition to those that are detected")  # fmt: skip
+    add("--na-values-in", nargs="+", action="append", default=[], metavar=("COLUMN", "LABEL"),
+        help="the same for one column only, as in --na-values-in smoker 8 9")  # fmt: skip
     add("--keep-values", nargs="+", action="extend", metavar="LABEL",
         help="treat these values, such as NA or 99, as real values and not as missing")  # fmt: skip
     add("--weights", metavar="COLUMN", help="the column that holds each row's weight")
@@ -86,9 +89,27 @@ def table_options(arguments: argparse.Namespace) -> dict[str, Any]:
             raise InputError("--cuts takes a column and its cut points, such as --cuts age 18 65")
         bins[name] = points
     return {name: getattr(arguments, name) for name in _PLAIN_TABLE_OPTIONS} | {
+        "na_values": _na_values(arguments),
         "states": {name: as_values(states) for name, *states in arguments.states} or None,
         "bins": bins if bins.keys() - {OTHER_COLUMNS} else bins.get(OTHER_COLUMNS),
     }
+
+
+def _na_values(arguments: argparse.Namespace) -> list[str] | dict[str, list[str]] | None:
+    if arguments.na_values and arguments.na_values_in:
+        raise InputError("use either --na-values or --na-values-in, which can be repeated")
+    for value in arguments.na_values or ():
+        if re.fullmatch(r"\w+=\S+", value):
+            warn(
+                f"--na-values marks the cells that hold the whole text {value!r}; for one column, "
+                f"write --na-values-in {value.replace('=', ' ', 1)}"
+            )
+    by_column: dict[str, list[str]] = {}
+    for name, *values in arguments.na_values_in:
+        if not values:
+            raise InputError("--na-values-in takes a column and its values, such as smoker 8 9")
+        by_column.setdefault(name, []).extend(values)
+    return by_column or arguments.na_values
 
 
 def parse_number(text: str, flag: str) -> Any:

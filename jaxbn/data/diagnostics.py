@@ -73,7 +73,8 @@ def warn_of_doubtful_data(
         "distinct numbers": f"{distinct}; {_CUT_ADVICE}",
         "many labels": "each of the many values in {} is a state of its own, which leaves few "
         "rows for each; group the rare ones, or leave the column out with the option `drop`",
-        "codes": f"the many numbers in {{}} are read as labels, each a state; {_CUT_ADVICE}",
+        "codes": f"the many numbers in {{}} are read as labels, each a state; {_CUT_ADVICE}, and "
+        "if they identify subjects, `drop` it",
     }.items():
         if found[kind]:
             warn(message.format(listed(found[kind])))

@@ -171,6 +171,6 @@ class ColumnEncoder:
                 )
         if unasked := [name for name in cuts if name not in options.bins]:
             warn(
-                f"cut the measurements in {listed(unasked)} into up to {options.other_bins} "
+                f"the measurements in {listed(unasked)} are cut into up to {options.other_bins} "
                 f"{_HOW[options.binning]}; the option `bins` changes this, and 0 keeps every value"
             )

@@ -1,6 +1,7 @@
 """The report on a sweep's folder."""
 
 import io
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -26,7 +27,7 @@ from jaxbn.sweeps.reports.runs import (
     comparability_warnings,
     read_runs,
 )
-from jaxbn.sweeps.reports.significance import paired_tests
+from jaxbn.sweeps.reports.significance import ALL_TABLES, paired_tests
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -207,6 +208,7 @@ def _document(
     for caution in comparability_warnings(runs):
         warn(caution)
         notes.append(f"Caution: {caution}.")
+    notes += _on_scores(runs) + _on_power(tests)
     if len(found.earlier):
         notes.append(f"{len(found.earlier):,} runs that no sweep lists any more are left out.")
     grids = {family: columns for (sweep, family), columns in found.grids.items() if sweep == name}
@@ -218,7 +220,36 @@ def _document(
         ]
     if len(tests):
         shown.append(tables.tests_table(tests))
-    return markup.Document(name, notes + [tables.LEGEND] * bool(shown), shown)
+    return markup.Document(name, notes + [tables.legend(shown)] * bool(shown), shown)
+
+
+def _on_scores(runs: pd.DataFrame) -> list[str]:
+    done = runs[runs.status == "done"]
+    if done.empty or done.score_name.nunique() < 2:
+        return []
+    users = done.groupby("score_name", sort=False).variant.unique()
+    scores = "; ".join(f"{score} for {listed(own)}" for score, own in users.items())
+    return [
+        f"The scores differ: {scores}. A difference between two columns can come from the score "
+        "as well as from the search."
+    ]
+
+
+def _on_power(tests: pd.DataFrame) -> list[str]:
+    """With n pairs, p is at least 2 / 2^n, and Holm multiplies the least p by the comparisons."""
+    if tests.empty:
+        return []
+    needed = math.floor(math.log2(2 * tests.variant.nunique() / tables.LEVEL)) + 1
+    pooled = tests.data == ALL_TABLES
+    return [
+        f"With fewer than {needed} {unit}, no test {where} can reach p < {tables.LEVEL}, "
+        "however large the difference is."
+        for unit, where, own in (
+            ("seeds", "on one table", tests[~pooled]),
+            ("tables", "across tables", tests[pooled]),
+        )
+        if own.pairs.max() < needed
+    ]
 
 
 def _as_csv(frame: pd.DataFrame) -> bytes:

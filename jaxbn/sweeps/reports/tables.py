@@ -1,5 +1,6 @@
 """A sweep's means and deviations, and its tests, laid out as a paper would have them."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,12 +10,13 @@ from jaxbn.sweeps.reports.runs import MEASURES, Measure
 from jaxbn.sweeps.reports.significance import ALL_TABLES
 
 LEVEL = 0.05
-LEGEND = (
-    "A cell has the mean and the sample deviation over seeds, and the best mean of a row is bold. "
-    f"* differs from the baseline at the level {LEVEL} (Wilcoxon's signed-rank test on runs that "
-    "share a sample, with Holm's correction along the row). † has runs that the time limit ended. "
-    "(k of n) has only k of its runs."
-)
+_LEGEND = "Each cell has the mean ± the standard deviation over seeds. A row's best mean is bold."
+_MARKS = {
+    r"\*$": f"* marks a difference from the baseline with p < {LEVEL} (Wilcoxon's signed-rank test "
+    "on runs that share a sample, with Holm's correction along the row).",
+    "†": "† marks a cell in which the time limit ended some runs.",
+    r"\(\d+ of \d+\)": "(k of n) means that only k of the cell's n runs have finished.",
+}
 
 
 class Cell(NamedTuple):
@@ -26,6 +28,13 @@ class TextTable(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[Cell]]
+
+
+def legend(tables: list[TextTable]) -> str:
+    """With only the marks that the tables use."""
+    texts = [cell.text for table in tables for row in table.rows for cell in row[2:]]
+    used = (own for mark, own in _MARKS.items() if any(re.search(mark, text) for text in texts))
+    return " ".join([_LEGEND, *used])
 
 
 def means_table(runs: pd.DataFrame, measure: str, tests: pd.DataFrame) -> TextTable:
