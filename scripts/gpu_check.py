@@ -26,7 +26,7 @@ import numpy as np  # noqa: E402
 
 import jaxbn  # noqa: E402
 from jaxbn._runtime.devices import Device, choose_device  # noqa: E402
-from kernel_calls import Call, programs, record_calls  # noqa: E402
+from scripts.kernel_calls import Call, programs, record_calls  # noqa: E402
 
 ROWS = 5000
 NETWORKS = ("asia", "alarm", "pathfinder", "pigs", "munin")

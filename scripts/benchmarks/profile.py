@@ -1,20 +1,20 @@
 """Where DM-GABN's time goes."""
 
 import time
-from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import jax
+import pandas as pd
 
 import jaxbn
-from cases import Case, Rows
 from jaxbn._runtime.devices import Device
 from jaxbn.operators.repair.flip_delete_restore import flip_delete_restore
-from kernel_calls import intercepting, programs
+from scripts.benchmarks.cases import Case
+from scripts.benchmarks.table import Options, Rows
+from scripts.kernel_calls import intercepting, programs
 
 STAGES = {
     "selection": ("tournament", "age_cull", "mate", "elitism"),
@@ -28,9 +28,16 @@ STAGES = {
 }
 
 
-def profile(case: Case, options: Namespace, folder: Path) -> Rows:
-    """Milliseconds in a mean generation of DM-GABN, on one thread that waits for each stage."""
-    data, spent = case.frame, Counter[str]()
+def profile(cases: list[Case], options: Options) -> Rows:
+    """Milliseconds in each stage of a mean generation of DM-GABN. It runs on one thread and waits
+    for each stage, so it is a little slower than a normal run.
+    """
+    for case in cases:
+        yield {"case": case.name} | _stages(case.frame)
+
+
+def _stages(data: pd.DataFrame) -> dict[str, str]:
+    spent = Counter[str]()
 
     def clock(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
         start = time.perf_counter()
@@ -50,4 +57,4 @@ def profile(case: Case, options: Namespace, folder: Path) -> Rows:
     total = seconds[-1] - seconds[0]
     stages |= {"rest": total - sum(stages.values()), "total": total}
     means = {stage: f"{1e3 * taken / (len(seconds) - 1):.1f}" for stage, taken in stages.items()}
-    yield means | {"set-up, once": f"{1e3 * seconds[0]:.0f}"}
+    return means | {"set-up, once": f"{1e3 * seconds[0]:.0f}"}
