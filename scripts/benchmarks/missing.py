@@ -22,7 +22,7 @@ def missing(cases: list[Case], options: Options) -> Rows:
         whole = case.f1(map(jaxbn.learn, frames))
         for share, mechanism in itertools.product(SHARES, MECHANISMS):
             pairs = zip(frames, options.seeds, strict=True)
-            holed = [_with_gaps(frame, share, mechanism, seed) for frame, seed in pairs]
+            holed = [with_gaps(frame, share, mechanism, seed) for frame, seed in pairs]
             row = {"case": case.name, "removed": f"{share:.0%} {mechanism}"}
             row["nothing removed"] = f"{whole:.2f}"
             for choice in ("drop", "state", "em"):
@@ -43,7 +43,7 @@ def _edges(frame: pd.DataFrame, choice: str) -> list[tuple[str, str]]:
     return jaxbn.learn(frame, missing=choice).edges
 
 
-def _with_gaps(frame: pd.DataFrame, share: float, mechanism: str, seed: int) -> pd.DataFrame:
+def with_gaps(frame: pd.DataFrame, share: float, mechanism: str, seed: int) -> pd.DataFrame:
     """Remove this share of all cells.
 
     "By other columns" keeps a quarter of the columns whole. Each other column is four times as

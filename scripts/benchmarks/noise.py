@@ -43,7 +43,7 @@ def noise_grid(cases: list[Case], options: Options) -> Rows:
             }
             for skew, spread in itertools.product(SKEWS, WEIGHTS):
                 kind = rows, columns, states, skew, gaps, spread
-                tables = (_independent(*kind, seed) for seed in options.seeds)
+                tables = (independent(*kind, seed) for seed in options.seeds)
                 results = [jaxbn.learn(frame, **more) for frame, more in tables]
                 row[skew + f", weights {spread}" * bool(spread)] = _arcs_per_50(results, columns)
             yield row
@@ -53,7 +53,7 @@ def _arcs_per_50(results: list[jaxbn.Result], columns: int) -> str:
     return f"{50 * np.mean([len(result.edges) for result in results]) / columns:.1f}"
 
 
-def _independent(
+def independent(
     rows: int, columns: int, states: int, skew: str, gaps: float, spread: float | None, seed: int
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """A table and its options. Half of the columns have so many states, and the others 2 or 3.
