@@ -1,6 +1,7 @@
 """Check every kernel on the GPU against the CPU, then time kernels and whole runs.
 
-Runs from a bare checkout with only jax, jaxtyping, optax, pandas, pyarrow and tqdm installed:
+Runs from a bare checkout. It needs only jax, jaxtyping, lazy-loader, optax, pandas, pyarrow and
+tqdm:
 
     python scripts/gpu_check.py
 

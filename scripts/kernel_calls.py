@@ -48,7 +48,9 @@ def intercepting(functions: dict[str, Any], hook: Callable[..., Any]) -> Iterato
     """Calls of these functions go to `hook(name, function, *arguments)`, unless they are traced."""
 
     def divert(name: str, function: Any, *arguments: Any) -> Any:
-        if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(arguments)):
+        # Compiling ahead traces a call with plain arguments, which only a new array gives away.
+        leaves = jax.tree.leaves((arguments, jax.device_put(0)))
+        if any(isinstance(leaf, jax.core.Tracer) for leaf in leaves):
             return function(*arguments)
         return hook(name, function, *arguments)
 
