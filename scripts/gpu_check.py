@@ -1,6 +1,7 @@
 """Check every kernel on the GPU against the CPU, then time kernels and whole runs.
 
-Runs from a bare checkout with only jax, jaxtyping, optax, pandas, pyarrow and tqdm installed:
+Runs from a bare checkout. It needs only jax, jaxtyping, lazy-loader, optax, pandas, pyarrow and
+tqdm:
 
     python scripts/gpu_check.py
 
@@ -26,7 +27,7 @@ import numpy as np  # noqa: E402
 
 import jaxbn  # noqa: E402
 from jaxbn._runtime.devices import Device, choose_device  # noqa: E402
-from kernel_calls import Call, programs, record_calls  # noqa: E402
+from scripts.kernel_calls import Call, programs, record_calls  # noqa: E402
 
 ROWS = 5000
 NETWORKS = ("asia", "alarm", "pathfinder", "pigs", "munin")
