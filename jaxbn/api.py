@@ -348,11 +348,10 @@ def run(
             checkpoint.keep_table(observed, table)
         workload = Workload(constraints, device, method.population or 1)
         problem = Problem.build(table, score, workload, clock)
-        # The state is dropped, or its memory would be held during the bootstrap.
-        outcome = search(method, problem, seed, callback, progress, checkpoint, KEPT)._replace(
-            state=None
-        )
-        check_acyclic(table.edges(outcome.graph), "the arcs that the method's repair left")
+        outcome = search(method, problem, seed, callback, progress, checkpoint, KEPT)
+        outcome = outcome._replace(state=None)  # or its memory would be held during the bootstrap
+        with device.active():
+            outcome.check(method, problem)
         if bootstrap:
             clock.limit = limit
             replicator = Replicator(bootstrap, method, request.score, constraints, device, clock)

@@ -66,7 +66,7 @@ def repeated(items: Iterable[Item]) -> list[Item]:
 def unknown(kind: str, name: object, known: Collection[object]) -> InputError:
     spelt = {str(option).lower(): option for option in known}
     near = difflib.get_close_matches(str(name).lower(), spelt, n=1)
-    hint = f"did you mean {spelt[near[0]]!r}?" if near else f"choose from {listed(known, 16)}"
+    hint = f"did you mean {spelt[near[0]]!r}?" if near else f"choose from {listed(known, 24)}"
     return InputError(f"unknown {kind} {name!r}; {hint}")
 
 

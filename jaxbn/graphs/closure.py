@@ -28,6 +28,7 @@ class Closure:
         self.reach[parent] |= below
 
     def remove(self, parent: int, child: int) -> None:
+        """Remove an arc."""
         self.graph[parent, child] = False
         above = np.append(np.flatnonzero(self.reach[:, parent]), parent)
         # A node reached more than any node below it did, so those come first.

@@ -20,13 +20,21 @@ Caps: TypeAlias = Int64[np.ndarray, "node"]
 
 @dataclass(frozen=True, eq=False)
 class Constraints:
-    """Which graphs a search may return. The matrices are indexed by `[parent, child]`."""
+    """Which graphs a search may return. The matrices are indexed by `[parent, child]`.
+
+    Attributes:
+        required: The arcs that every graph must have.
+        optional: The arcs that a search may add or remove.
+        most_parents: Each node's limit on parents, counting the required ones.
+        one_way: The arcs that the user does not let a graph reverse.
+        start: The user's start graph with the required arcs, or those arcs alone.
+    """
 
     required: Adjacency
-    optional: Adjacency  # the arcs that a search may add or remove
+    optional: Adjacency
     most_parents: Caps
-    one_way: Adjacency  # the arcs that the user does not let a graph reverse
-    start: Adjacency  # the user's start graph with the required arcs, or those alone
+    one_way: Adjacency
+    start: Adjacency
 
     @classmethod
     def of(cls, required: Adjacency, optional: Adjacency, most_parents: Caps) -> Self:

@@ -15,11 +15,16 @@ from jaxbn._runtime.progress import progress_bar
 from jaxbn._runtime.signals import deferred_interrupt, deferred_termination
 from jaxbn.data.schema import Edge
 from jaxbn.data.table import Table
+from jaxbn.errors import InputError
+from jaxbn.graphs.dag import check_acyclic
+from jaxbn.graphs.families import members_of
 from jaxbn.search.checkpoint import Checkpoint
 from jaxbn.search.method import Method, Proof, Report, ShowPopulation
 from jaxbn.search.problem import Problem
 from jaxbn.search.runners_up import Alternative, RunnersUp
 from jaxbn_kernels._runtime.draws import key_for
+
+_STAND_INS = -1e17  # a score below this may stand in for a still lower one
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,22 @@ class Outcome(NamedTuple):
             self.runners_up.offer_population(self.last_population(), problem)
         self.runners_up.offer_reversals(self.graph, self.score, problem)
         return self.runners_up.classes((self.score, self.graph.view), problem)
+
+    def check(self, method: Method, problem: Problem) -> None:
+        """Refuse what a faulty method or operator would otherwise pass off as a result."""
+        who = f"the method {method.name!r}"
+        check_acyclic(problem.table.edges(self.graph), f"the arcs that {who} returned")
+        families = members_of(self.graph)
+        if not (allowed := problem.constraints.allows(families)).all():
+            node = problem.table.names[int(allowed.argmin())]
+            raise InputError(f"{who} gave {node!r} parents that break the constraints")
+        true = float(problem.scores.families(families).sum())
+        if not (
+            self.score < _STAND_INS or math.isclose(self.score, true, rel_tol=1e-6, abs_tol=1e-6)
+        ):
+            raise InputError(
+                f"{who} reported the score {self.score} for a graph that scores {true}"
+            )
 
 
 @dataclass
@@ -193,5 +214,7 @@ def _generations(
                 outcome = method.restore(saved["state"], problem)
             elif (outcome := method.init(key_for(seed, 0), problem)) is None:
                 return
+        if isinstance(outcome, Report):
+            raise InputError(f"the method {method.name!r} must return (state, report)")
         state, report = outcome
         yield number, state, report

@@ -45,7 +45,8 @@ class Report(NamedTuple):
         converged: True ends the run with the stop reason "converged".
         gave_up: True ends the run with the stop reason "gave_up".
         proof: A bound on the best possible score.
-        met: Other graphs whose scores are at hand, for `result.alternatives`.
+        met: Other graphs, for `result.alternatives`. Each is a pair of its score and a function
+            that returns the graph.
         nearby: A function that gives more of those. It is called only at the end.
     """
 
@@ -78,26 +79,36 @@ class Method(ABC):
 
     The dataclass holds settings only. All that changes during a run is in the state that `init`
     and `step` return, which can be any object.
+
+    Attributes:
+        name: The name that results record, and that the command takes.
+        default_score: The name of the score that it uses unless the user chooses one.
+        default_max_parents: Its limit on parents unless the user sets one, or None.
+        refuses: The options that it cannot obey. These may be any table option, and any kind of
+            prior knowledge, such as "start" or "max_parents".
     """
 
     name: ClassVar[str]
     default_score: ClassVar[str] = "bic"
     default_max_parents: ClassVar[int | None] = None
-    refuses: ClassVar[tuple[str, ...]] = ()  # the arguments of `learn` that it cannot obey
+    refuses: ClassVar[tuple[str, ...]] = ()
 
     @property
     def population(self) -> int | None:
-        """How many graphs it scores at once. A subclass may make this a setting."""
+        """How many graphs it scores at once. It may be a setting with a default."""
         return 1
 
     @property
     def generations(self) -> int | None:
-        """The most calls of `step`, or None for no limit. A subclass may make this a setting."""
+        """The most calls of `step`, or None for no limit. It may be a setting with a default."""
         return None
 
     @abstractmethod
     def init(self, key: RandomKey, problem: Problem) -> tuple[Any, Report] | None:
-        """Make generation 0, and return its state and report, or None if there is no choice."""
+        """Make generation 0, and return its state and its report.
+
+        Return None if no arc may be added. The run then ends with the start graph.
+        """
 
     @abstractmethod
     def step(self, key: RandomKey, state: Any, problem: Problem) -> tuple[Any, Report]:
@@ -109,8 +120,8 @@ class Method(ABC):
 
     @property
     def is_resumable(self) -> bool:
-        """Whether it has `snapshot` and `restore`, and so takes a checkpoint."""
-        return False
+        """Whether it takes a checkpoint. By default it does if it has `snapshot`."""
+        return type(self).snapshot is not Method.snapshot
 
     def snapshot(self, state: Any) -> dict[str, Any]:
         """Return the state as plain data, named tuples and arrays.
@@ -120,8 +131,11 @@ class Method(ABC):
         raise NotImplementedError
 
     def restore(self, snapshot: dict[str, Any], problem: Problem) -> tuple[Any, Report]:
-        """Undo `snapshot`. Its named tuples have become dicts, and its arrays are on the host."""
-        raise NotImplementedError
+        """Return the state that `snapshot` was given, and that generation's report once more.
+
+        The snapshot's named tuples have become dicts, and its arrays are on the host.
+        """
+        raise NotImplementedError(f"{type(self).__name__} has `snapshot`, so it needs `restore`")
 
 
 def diversity(moments: tuple[Any, Any], graphs: int) -> dict[str, float]:

@@ -49,6 +49,8 @@ def _parsed(name: str, text: str) -> Any:
 def _changed(settings: Any, changes: dict[str, Any], owner: str) -> Any:
     """All at once, since one setting may bound another."""
     fields = dataclasses.fields(settings) if dataclasses.is_dataclass(settings) else ()
+    if not changes:
+        return settings
     if not (known := [field.name for field in fields]):
         raise InputError(f"{owner} has no settings of its own")
     own = {}

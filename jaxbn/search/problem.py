@@ -20,7 +20,13 @@ from jaxbn_kernels.types import Graphs, RandomKey
 
 @dataclass(frozen=True)
 class Problem:
-    """Find the graph within the constraints that has the highest score, before the clock stops."""
+    """Find the graph within the constraints that has the highest score, before the clock stops.
+
+    Attributes:
+        scores: The prepared score, which is all that a search knows of the rows.
+        constraints: The graphs that may be returned.
+        clock: The time that the run has taken and has left.
+    """
 
     scores: LocalScores
     constraints: Constraints

@@ -46,6 +46,8 @@ def resolve_method(method: str | Method) -> Method:
         return named("method", method, METHODS)
     if isinstance(method, type) or not isinstance(method, Method):
         raise InputError(f"method must be a name or settings such as DMGABN(), not {method!r}")
+    if not hasattr(method, "name"):
+        raise InputError(f"the method {type(method).__name__} needs the class attribute `name`")
     return method
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from jaxbn.data.options import TableOptions
 from jaxbn.data.table import Table
-from jaxbn.errors import InputError, check_number, check_whole
+from jaxbn.errors import InputError, as_list, check_number, check_whole, unknown
 from jaxbn.graphs.constraints import Constraints, constraints_for
 from jaxbn.graphs.knowledge import Knowledge, record_of
 from jaxbn.scores import Score
@@ -38,7 +38,9 @@ class Request:
     def check_obeyed(self, options: TableOptions) -> None:
         known = self.knowledge
         given = vars(known) | vars(options) | {"parent_caps": known.parent_caps or None}
-        for option in self.method.refuses:
+        for option in as_list("refuses", self.method.refuses):
+            if option not in given:
+                raise unknown("option in the method's `refuses`:", option, given)
             if given[option] is not None:
                 name = self.method.name
                 raise InputError(

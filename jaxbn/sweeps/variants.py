@@ -70,8 +70,8 @@ def _grid(name: str, entries: dict[str, Any]) -> Iterator[Variant]:
         score = score or resolve_score(method.default_score)
         if not (is_plain(method) and is_plain(score)):
             raise InputError(
-                "a sweep takes only jaxbn's own operators, schedules and scores: it could not "
-                "tell when a function of yours has changed, and would reuse the old results"
+                "a sweep takes only jaxbn's own operators, schedules, scores and methods: it could "
+                "not tell when your code has changed, and would reuse the old results"
             )
         request = Request(method, score, 0, limit, merge_knowledge(None, max_parents=cap))
         varied = {setting: _shown(value) for setting, value in varied.items()}

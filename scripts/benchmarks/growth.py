@@ -9,11 +9,11 @@ from scripts.benchmarks.table import Options, Rows
 POPULATIONS = {"memetic": (8, 32), "dm-gabn": (200, 800)}
 ONE_RUN = """
 import json, sys
-from jaxbn.sweeps import memory, plan, task
+from jaxbn.sweeps import plan, worker
 from scripts.benchmarks.processes import peak_megabytes
 (run,) = plan.plan_for(json.loads(sys.argv[1])).runs
-record = json.loads(task.perform(run.source, task.Task(run.labels, run.request, None)))
-print(json.dumps([record["run"]["seconds"], peak_megabytes(), memory.bytes_for(run)]))
+record = json.loads(worker.perform(run.source, worker.Task(run.labels, run.request, None)))
+print(json.dumps([record["run"]["seconds"], peak_megabytes(), plan.estimated_memory(run)]))
 """
 
 

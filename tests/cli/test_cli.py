@@ -17,7 +17,7 @@ import jaxbn
 from builders import BASE_BIC, BASE_EDGES, COMMAND, INPUTS, POP, STORED, course_of
 from jaxbn.cli.main import main
 from jaxbn_kernels.scores.families import score_families
-from kernel_calls import intercepting
+from scripts.kernel_calls import intercepting
 
 QUICK = ["--population", str(POP), "--generations", "20"]
 

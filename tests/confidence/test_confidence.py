@@ -16,7 +16,7 @@ from jaxbn._runtime.clock import Clock
 from jaxbn.confidence import replicates
 from jaxbn.confidence.strengths import Confidence
 from jaxbn.graphs.equivalence import compelled_arcs
-from missing_tables import with_gaps
+from scripts.benchmarks.missing import with_gaps
 
 ASIA = jaxbn.load_network("asia")
 DATA = ASIA.sample(900)

@@ -3,12 +3,12 @@
 import jax
 import pytest
 
-import gpu_check
 import jaxbn
 from builders import POP, QUICK
 from jaxbn import operators as op
 from jaxbn._runtime import devices
-from kernel_calls import compilations, programs, record_calls
+from scripts import gpu_check
+from scripts.kernel_calls import compilations, programs, record_calls
 
 ASIA = jaxbn.load_network("asia")
 

@@ -31,7 +31,7 @@ from jaxbn.search.registry import METHODS
 pytestmark = ignore_notices
 
 ASIA = jaxbn.load_network("asia").sample(900)
-REFUSING = ["exact", "inter-iamb", "saiyanh"]
+REFUSING = [name for name, kind in METHODS.items() if not kind().is_resumable]
 
 
 def short(name):
@@ -287,5 +287,6 @@ def test_a_stored_checkpoint_of_an_ordinary_table_ends_as_its_own_release_did(ve
     assert [own.tolist() for own in result.counts] == [own.tolist() for own in expected.counts]
 
 
-def test_every_other_method_resumes():
-    assert sorted(name for name, kind in METHODS.items() if not kind().is_resumable) == REFUSING
+def test_the_methods_that_the_manual_names_resume():
+    assert {"exact", "inter-iamb", "saiyanh"} <= set(REFUSING)
+    assert not {"memetic", "tabu", "mmhc", "dm-gabn", "cgasa", "sa"} & set(REFUSING)

@@ -43,7 +43,9 @@ def short(name, generations):
         return kind(population=POP, generations=generations, **moves)
     if name == "exact":
         return kind(search=short("memetic", generations))
-    return kind(generations=generations) if name == "memetic" else kind()
+    ends_by_itself = name in ("tabu", "mmhc", "inter-iamb", "saiyanh")
+    has_limit = "generations" in {setting.name for setting in dataclasses.fields(kind)}
+    return kind(generations=generations) if has_limit and not ends_by_itself else kind()
 
 
 @settings(max_examples=12)
@@ -112,7 +114,7 @@ def test_the_time_limit_ends_em_and_a_replicate_that_would_never_end(name, monke
 
 def test_a_start_is_improved_or_refused(name):
     method, start = short(name, 6), [*BASE_EDGES, ("coin", "wet")]
-    if name in ("memetic", "tabu", "exact"):
+    if "start" not in method.refuses:
         assert set(jaxbn.learn(BASE, method, "bic", start=start).edges) == BASE_EDGES
     else:
         with pytest.raises(jaxbn.InputError, match="takes no start"):

@@ -16,7 +16,7 @@ from builders import (
     text_frame,
 )
 from jaxbn_kernels.scores.cache import store_and_total
-from kernel_calls import intercepting
+from scripts.kernel_calls import intercepting
 
 BASE = text_frame("base")
 ASIA = jaxbn.load_network("asia").sample(900)

@@ -10,7 +10,7 @@ from builders import (
     completed_table,
     ignore_notices,
 )
-from missing_tables import MECHANISMS, with_gaps
+from scripts.benchmarks.missing import MECHANISMS, with_gaps
 
 ASIA = jaxbn.load_network("asia")
 HOLED = with_gaps(ASIA.sample(1000), 0.2, MECHANISMS[1], 0)

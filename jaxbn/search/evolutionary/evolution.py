@@ -63,10 +63,6 @@ class Evolution(Method):
                 )
 
     @property
-    def is_resumable(self) -> bool:
-        return True
-
-    @property
     @abstractmethod
     def most_graphs(self) -> int:
         """That it holds at once."""

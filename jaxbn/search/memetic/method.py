@@ -115,10 +115,6 @@ class Memetic(Method):
     def step(self, key: RandomKey, state: State, problem: Problem) -> tuple[State, Report]:
         return self._generation(state, problem, host_generator(key))
 
-    @property
-    def is_resumable(self) -> bool:
-        return True
-
     def snapshot(self, state: State) -> dict[str, Any]:
         parts = state._asdict() | {"grower": state.grower.snapshot()}
         parts[_STORED_POPULATION] = parts.pop("population")

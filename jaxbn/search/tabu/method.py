@@ -87,10 +87,6 @@ class Tabu(Method):
         ways_back = deque([*(way ^ move for way in state.ways_back), move], int(self.memory))
         return self._settle(state._replace(ways_back=ways_back), around.weighed - before, False)
 
-    @property
-    def is_resumable(self) -> bool:
-        return True
-
     def snapshot(self, state: State) -> dict[str, Any]:
         return state._asdict() | {
             "neighbourhood": state.neighbourhood.graph,

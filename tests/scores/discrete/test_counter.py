@@ -26,7 +26,7 @@ from builders import (
 from jaxbn.scores import local as scorer_module
 from jaxbn.scores.discrete.packing import pack_table
 from jaxbn_kernels.scores.families import families_of, score_families
-from kernel_calls import intercepting
+from scripts.kernel_calls import intercepting
 
 
 def local_bic(frame, child, parents):

@@ -14,7 +14,7 @@ from jaxbn.scores.discrete import extender
 from jaxbn_kernels.scores.extension import count_extensions
 from jaxbn_kernels.scores.families import families_of
 from jaxbn_kernels.types import NOBODY
-from kernel_calls import intercepting
+from scripts.kernel_calls import intercepting
 
 EVERY_ARC = ~np.eye(NODES, dtype=bool)
 

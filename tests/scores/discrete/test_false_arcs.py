@@ -6,7 +6,7 @@ import pytest
 
 import jaxbn
 from builders import ignore_notices
-from noise_tables import independent
+from scripts.benchmarks.noise import independent
 
 pytestmark = ignore_notices
 

@@ -34,7 +34,7 @@ from jaxbn.scores.registry import SCORES
 from jaxbn.search.memetic import growth, method
 from jaxbn.search.problem import Problem
 from jaxbn_kernels.scores.extension import score_extensions
-from kernel_calls import intercepting
+from scripts.kernel_calls import intercepting
 
 BASE = text_frame("base")
 ALARM = jaxbn.load_network("alarm")
