@@ -9,13 +9,11 @@ def path(tmp_path):
     return str(written(tmp_path, "a,b\n" + "1,1\n2,2\n3,3\n" * 10))
 
 
-def missing_cells(output):
-    return [int(line.split()[3]) for line in output.splitlines()[-2:]]
-
-
 def test_a_marker_can_be_named_for_one_column(path, capsys):
     assert main(["inspect", path, "--na-values-in", "b", "3"]) == 0
-    assert missing_cells(capsys.readouterr().out) == [0, 10]
+    out, err = capsys.readouterr()
+    assert out.startswith("30 rows, 2 columns, 10 missing cells")
+    assert "missing cells in 'b':" in err
 
 
 def test_a_marker_that_looks_like_a_column_gets_a_hint(path, capsys):

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -117,7 +116,7 @@ def test_a_key_follows_the_content_of_files(tmp_path):
     frame.to_csv(tmp_path / "t.csv", index=False, sep=";")
     assert found() == first
     frame[:-1].to_csv(tmp_path / "t.csv", index=False)
-    asia.tables["asia"] = np.array([[0.5, 0.5]])
+    asia = jaxbn.Network("asia", asia.states, asia.parents, asia.tables | {"asia": [0.5, 0.5]})
     jaxbn.save(asia, tmp_path / "n.bif")
     second = found()
     written(tmp_path, "[wet][rain|wet]", "t.txt")

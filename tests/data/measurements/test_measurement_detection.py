@@ -34,7 +34,7 @@ def in_german(text):
 def test_measurements_are_cut_into_quartiles(tmp_path, rows, form, separator):
     values = np.random.default_rng(0).uniform(10, 3000, rows).round(2)
     frame = pd.DataFrame({"x": map(form, values), "y": "a"})
-    with pytest.warns(jaxbn.JaxbnWarning, match="'x' into up to 4 ranges.*option `bins`"):
+    with pytest.warns(jaxbn.JaxbnWarning, match="'x' are cut into up to 4 ranges.*option `bins`"):
         table = encode(written(tmp_path, frame.to_csv(index=False, sep=separator)))
     assert table.codes[0].tolist() == pd.qcut(values, 4, labels=False).tolist()
 
