@@ -170,6 +170,7 @@ class Result(Structure):
         data = about(source.table)
         data["labels"] = list(map(list, table.labels))
         data["file"], data["notices"] = source.file, source.notices
+        bic = own.score if score == BIC() else BIC().of_graph(problem.table, graph, problem.device)
         return cls(
             nodes=list(table.names),
             edges=own.edges,
@@ -177,9 +178,7 @@ class Result(Structure):
             score=own.score,
             score_name=score.name,
             score_settings=settings_of(score),
-            bic=own.score
-            if score == BIC()
-            else BIC().of_graph(problem.table, graph, problem.device),
+            bic=bic,
             proof=outcome.proof,
             method=method.name,
             settings=settings_of(method),

@@ -24,6 +24,7 @@ from jaxbn.search.problem import Problem
 from jaxbn.search.runners_up import Alternative, RunnersUp
 from jaxbn_kernels._runtime.draws import key_for
 
+_ROUNDING = 1e-5  # relative; a user's score may be computed in 32 bits
 _STAND_INS = -1e17  # a score below this may stand in for a still lower one
 
 
@@ -86,10 +87,9 @@ class Outcome(NamedTuple):
         if not (allowed := problem.constraints.allows(families)).all():
             node = problem.table.names[int(allowed.argmin())]
             raise InputError(f"{who} gave {node!r} parents that break the constraints")
-        true = float(problem.scores.families(families).sum())
-        if not (
-            self.score < _STAND_INS or math.isclose(self.score, true, rel_tol=1e-6, abs_tol=1e-6)
-        ):
+        scores = problem.scores.families(families)
+        true, rounding = float(scores.sum()), _ROUNDING * (1 + np.abs(scores).sum())
+        if not (self.score < _STAND_INS or math.isclose(self.score, true, abs_tol=rounding)):
             raise InputError(
                 f"{who} reported the score {self.score} for a graph that scores {true}"
             )

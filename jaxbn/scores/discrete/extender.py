@@ -38,16 +38,10 @@ class CountingExtender(Extender):
         may_gain: Callable[[Members], Any] | None = None,
         is_exact: bool = True,
     ) -> None:
-        """`optional` has the arcs that may be added. Of the extensions that are counted one by one,
-        those are left out that `may_gain(families)` says cannot.
-        """
+        """`may_gain` says which further parents are worth counting one by one."""
         super().__init__(partial(counter.families, score), optional)
-        self._counter, self._score, self._may_gain, self.is_exact = (
-            counter,
-            score,
-            may_gain,
-            is_exact,
-        )
+        self._counter, self._score = counter, score
+        self._may_gain, self.is_exact = may_gain, is_exact
         self._states = np.append(counter.table.states, 1).astype(np.float64)
         self._is_narrow = self._states <= MOST_STATES
         self._most_cells = MOST_CELLS if isinstance(score.fit, SetFit) else 0

@@ -28,9 +28,8 @@ _COOLING, _REHEAT_EVERY = 0.9, 40
 _ORDERS_TRIED = 6
 _POOL_PER_NODE = 256
 _STORED_POPULATION = "herd"  # its name in a checkpoint
-_TIES_MOVE = (
-    1e-12  # an offspring's part replaces an equal one, so that graphs drift across plateaus
-)
+# An offspring's part replaces an equal one, so that graphs drift across plateaus.
+_TIES_MOVE = 1e-12
 
 
 class Population(NamedTuple):
