@@ -34,9 +34,9 @@ from scripts.benchmarks.table import Options, print_rows
 
 FOR_CHOOSING = (
     race, runs, command, accuracy, prediction, noise, smoothing, methods, bootstrap, thresholds,
-    missing, reading,
+    missing, reading, proofs,
 )  # fmt: skip
-FOR_TUNING = (profile, counting, launches, growth, proofs, noise_grid)
+FOR_TUNING = (profile, counting, launches, growth, noise_grid)
 TABLES = {table.__name__.replace("_", "-"): table for table in (*FOR_CHOOSING, *FOR_TUNING)}
 
 
