@@ -170,7 +170,11 @@ class Result(Structure):
         data = about(source.table)
         data["labels"] = list(map(list, table.labels))
         data["file"], data["notices"] = source.file, source.notices
-        bic = own.score if score == BIC() else BIC().of_graph(problem.table, graph, problem.device)
+        counts, bic = counts_for(table, graph), own.score
+        if score != BIC():
+            # The counts lack any identifier that was hidden, and BIC needs it.
+            whole = counts if table is problem.table else ()
+            bic = BIC().of_graph(problem.table, graph, problem.device, whole)
         return cls(
             nodes=list(table.names),
             edges=own.edges,
@@ -193,7 +197,7 @@ class Result(Structure):
             score_losses=problem.scores.arc_losses(members_of(graph))[graph].tolist(),
             alternatives=others,
             confidence=confidence,
-            counts=counts_for(table, graph),
+            counts=counts,
             schema=table.without_rows(options=result_file.table_options_in(dict(options), data)),
             seconds=clock.seconds,
         )

@@ -122,7 +122,7 @@ def scorer_for(table, score=None, given=None):
 def table_of(data, **options):
     """As `learn` reads it."""
     with warnings.catch_warnings(action="ignore", category=JaxbnWarning):
-        return encoding.encode(data, TableOptions.of(**options))
+        return encode(data, **options)
 
 
 def frame_of(table):

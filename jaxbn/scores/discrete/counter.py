@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from jaxtyping import Bool, Float64
+from jaxtyping import Bool, Float64, Integer
 
 from jaxbn._runtime import program_cache
 from jaxbn._runtime.cores import summed_over_cores
@@ -27,7 +27,8 @@ class Counter:
 
     def __init__(self, table: Table, device: Device, batch: int) -> None:
         self.table, self.device, self._batch = table, device, batch
-        self._states = np.append(table.states, 1).astype(np.float64)
+        # With a last entry for the padding in a list of families.
+        self.states = np.append(table.states, 1).astype(np.float64)
         self._planes = planes_for(np.append(table.states, 1))
         self.packed, self.scratch_bytes = pack_table(table), device.scratch_bytes
         # A short run goes without the form of counting that its table needs least.
@@ -43,7 +44,11 @@ class Counter:
     def cells(self, members: Members) -> Float64[np.ndarray, "family"]:
         """The size of each family's table of counts."""
         with np.errstate(over="ignore"):
-            return self._states.take(members, mode="clip").prod(1)
+            return self.states.take(members, mode="clip").prod(1)
+
+    def planes(self, members: Members) -> Integer[np.ndarray, "family"]:
+        """The number of bit planes in each family."""
+        return self._planes.take(members, mode="clip").sum(1)
 
     def families(self, score: FamilyScore, members: Members) -> Float64[np.ndarray, "family"]:
         """Any number of families, through the program that scores the population."""
@@ -77,7 +82,7 @@ class Counter:
         if self.device.cores == 1:
             return count(wanted)
         places, seconds = np.flatnonzero(np.asarray(wanted)), np.zeros(len(wanted))
-        planes = self._planes.take(np.asarray(families)[places], mode="clip").sum(1)
+        planes = self.planes(np.asarray(families)[places])
         rows = WORD * len(self.packed.weights) + _ROWS_WORTH_OF_A_FAMILY
         seconds[places] = rows * _SECONDS_PER_ROW[_TIER_LIMITS.searchsorted(planes)]
         return summed_over_cores(count, seconds, self.device)

@@ -42,7 +42,7 @@ class CountingExtender(Extender):
         super().__init__(partial(counter.families, score), optional)
         self._counter, self._score = counter, score
         self._may_gain, self.is_exact = may_gain, is_exact
-        self._states = np.append(counter.table.states, 1).astype(np.float64)
+        self._states = counter.states
         self._is_narrow = self._states <= MOST_STATES
         self._most_cells = MOST_CELLS if isinstance(score.fit, SetFit) else 0
         if self._most_cells:

@@ -10,7 +10,6 @@ from jaxbn.graphs.families import Members, distinct_families, trimmed, widened
 from jaxbn.scores.dependence import Check, Discrepancies, LogP, log_tail
 from jaxbn.scores.discrete.counter import Counter
 from jaxbn.scores.discrete.extender import CountingExtender
-from jaxbn.scores.discrete.packing import planes_for
 from jaxbn.scores.discrete.terms import likelihood, score_quantum
 from jaxbn_kernels.scores.family_score import SetFit
 from jaxbn_kernels.scores.three_way import (
@@ -95,8 +94,10 @@ def three_way(
 
     `check` is called before each batch, and may raise to end the work.
     """
-    planes = planes_for(np.append(counter.table.states, 1)).take(lists, mode="clip").sum(1)
-    tier, values = np.searchsorted(DEPTHS, planes), np.full((len(lists), parts), np.nan)
+    tier, values = (
+        np.searchsorted(DEPTHS, counter.planes(lists)),
+        np.full((len(lists), parts), np.nan),
+    )
     for number, depth in enumerate(DEPTHS[: tier.max(initial=0) + 1]):
         places = np.flatnonzero(tier == number)
         at_once = min(_BATCH, counter.at_once, 1 + (_CELLS_AT_ONCE >> depth))

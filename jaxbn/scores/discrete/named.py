@@ -1,7 +1,7 @@
 """The scores that are functions of a family's counts."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, TypeAlias
 
@@ -12,7 +12,8 @@ from jaxtyping import Array, Bool, Float
 from jaxbn._runtime.devices import Device
 from jaxbn.data.table import Table
 from jaxbn.errors import InputError, check_number
-from jaxbn.models.counts import counts_for
+from jaxbn.graphs.constraints import Constraints
+from jaxbn.models.counts import Counts, counts_for
 from jaxbn.scores.discrete import terms
 from jaxbn.scores.discrete.local import CountedScores
 from jaxbn.scores.discrete.mixture import mixture_fit, rarity_price
@@ -39,13 +40,17 @@ class CountScore(Score):
         score = self._on_device(table, workload.constraints.required)
         return CountedScores(table, workload, score, self._price(table))
 
-    def of_graph(self, table: Table, graph: Arcs, device: Device) -> float:
+    def of_graph(
+        self, table: Table, graph: Arcs, device: Device, counts: Sequence[Counts | None] = ()
+    ) -> float:
+        """`counts` are the graph's tables of counts, if the caller already has them."""
+        score = self._on_device(table, graph)
         log_cells = np.log2(table.states) @ graph + np.log2(table.states)
         is_small = np.logaddexp2.reduce(log_cells) < _FEW_CELLS_LOG2
-        score = self._on_device(table, graph)
         if is_small and isinstance(score.fit, SetFit) and table.sampling_weights is None:
-            return terms.score_of_tables(score, counts_for(table, graph), graph.sum(0))
-        return super().of_graph(table, graph, device)
+            return terms.score_of_tables(score, counts or counts_for(table, graph), graph.sum(0))
+        workload = Workload(Constraints.only(graph), device)
+        return CountedScores(table, workload, score, self._price(table)).graph(graph)
 
     def _on_device(self, table: Table, given: Arcs) -> FamilyScore:
         """For graphs that have the `given` arcs."""
